@@ -1,0 +1,1 @@
+//! MCP Shield's decisions, free of any host.

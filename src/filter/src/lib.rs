@@ -1,0 +1,1 @@
+//! MCP Shield as a proxy-wasm HTTP filter.
