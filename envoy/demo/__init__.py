@@ -1,0 +1,1 @@
+"""`make demo` and `make run`: Envoy with the filter, on loopback."""

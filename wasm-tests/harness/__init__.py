@@ -1,0 +1,1 @@
+"""Drives the compiled module in real Envoy. docs/testing.md shows how."""

@@ -1,0 +1,39 @@
+# Tests and linters. docs/testing.md describes them.
+
+TEST_REQUIREMENTS := $(wildcard wasm-tests/requirements.txt wasm-tests/*/requirements.txt)
+PYTEST := $(PY) -m pytest -c wasm-tests/pytest.ini
+TESTS ?= wasm-tests
+
+# Files that git tracks or would track.
+sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
+
+.PHONY: test test-rust e2e lint lint-rust lint-python lint-shell venv
+
+test: test-rust e2e ## Run the Rust tests, then the end-to-end tests
+
+test-rust:
+	cargo test --locked --workspace
+
+e2e: build envoy-binary venv ## Drive the module in real Envoy; TESTS= takes pytest's arguments
+	$(PYTEST) $(TESTS)
+
+lint: lint-rust lint-python lint-shell ## Check formatting, lints and types
+
+lint-rust: wasm-target
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --locked --target $(WASM_TARGET) -p mcp-shield-filter -- -D warnings
+
+lint-python: venv
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+
+lint-shell:
+	shellcheck $(call sources,'*.sh' .ci/run)
+
+venv: $(VENV)/tests.installed
+
+$(VENV)/tests.installed: $(TEST_REQUIREMENTS) $(VENV)/demo.installed
+	$(PIP) install $(addprefix -r ,$(TEST_REQUIREMENTS))
+	@touch $@
