@@ -1,0 +1,38 @@
+"""Runs the example configurations as they are shipped, but for their ports."""
+
+import re
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+import yaml
+
+from demo.tour import scenes
+from harness.envoy import Envoy
+from harness.messages import kind
+
+SERVER_PORT = 3001
+RATE_LIMIT_PORT = 8081
+
+
+@contextmanager
+def example(top: Path, config: str, ports: dict[int, int]) -> Iterator[Envoy]:
+    """Envoy on `config`, started from `top`. A port that `ports` does not map becomes any port."""
+    text = re.sub(
+        r"(?<=port_value: )\d+",
+        lambda port: str(ports.get(int(port[0]), 0)),
+        (top / config).read_text(),
+    )
+    with chdir(top), Envoy(yaml.safe_load(text)) as envoy:
+        yield envoy
+
+
+def assert_guards_the_demo_server(url: str) -> None:
+    allowed, *refused = scenes(f"{url}/mcp")
+    assert allowed.reply["result"]["content"][0]["text"] == "hello"
+    assert [(scene.status, kind(scene.reply)) for scene in refused] == [
+        (200, "mcp_blocked_tool"),
+        (200, "mcp_injection"),
+        (200, "mcp_dlp"),
+        (429, "mcp_rate_limited"),
+    ]
