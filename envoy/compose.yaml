@@ -72,7 +72,9 @@ services:
       GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION: "true"
       GF_ANALYTICS_REPORTING_ENABLED: "false"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/provisioning/dashboards/mcp-shield.json
-    volumes: ["./monitoring/grafana:/etc/grafana/provisioning:ro"]
+    volumes:
+      - ./monitoring/grafana/dashboards:/etc/grafana/provisioning/dashboards:ro
+      - ./monitoring/grafana/datasources:/etc/grafana/provisioning/datasources:ro
     ports: ["127.0.0.1:${GRAFANA_PORT:-3000}:3000"]
 
 configs:
