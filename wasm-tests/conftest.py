@@ -10,6 +10,8 @@ from demo.bootstrap import Policy
 from harness.envoy import Setup
 from harness.shield import Shield, running
 
+pytest.register_assert_rewrite("harness.expect")
+
 DEFAULT = Setup()
 SMALL_BUFFERS = Setup(buffer_limit=32 * 1024)
 
@@ -52,6 +54,11 @@ def guard(shield_with: Callable[[Setup], Shield]) -> Iterator[Callable[..., Shie
     yield load
     for shield in used:
         shield.assert_healthy()
+
+
+@pytest.fixture(params=["enforce", "log"])
+def mode(request: pytest.FixtureRequest) -> str:
+    return str(request.param)
 
 
 @pytest.fixture(params=TRANSPORTS)

@@ -1,6 +1,7 @@
 """Made-up credentials, assembled at run time so that none stands in the source."""
 
 import base64
+import hashlib
 import random
 import string
 import textwrap
@@ -36,3 +37,8 @@ def database_url(password: str) -> str:
 
 def bearer(token: str) -> dict[str, str]:
     return {"authorization": f"Bearer {token}"}
+
+
+def token_match(token: str) -> dict[str, str]:
+    """A caller's `match` for this bearer token."""
+    return {"token_sha256": hashlib.sha256(token.encode()).hexdigest()}

@@ -29,7 +29,7 @@ class RejectedError(Exception):
 
 
 class Shield:
-    """The log, events and counters are those since the last `load`."""
+    """The log, events, counters and requests are those since the last `load` or `forget`."""
 
     def __init__(
         self, envoy: Envoy, upstream: Upstream, bootstrap: Bootstrap, folder: Path
@@ -37,24 +37,32 @@ class Shield:
         self.envoy = envoy
         self.upstream = upstream
         self.client = Client(envoy.port)
+        self.enforcing = False
         self._bootstrap = bootstrap
         self._folder = folder
         self._vm_numbers = count()
-        self._log_start = 0
+        self._log_start = self._loaded_at = 0
         self._counter_start: dict[str, int] = {}
 
     def load(self, policy: Policy) -> None:
         """Starts afresh with this policy."""
         self._bootstrap.plugin["vm_config"]["vm_id"] = f"vm{next(self._vm_numbers)}"
-        self._log_start = self.envoy.log_size()
+        self._log_start = self._loaded_at = self.envoy.log_size()
         self.upstream.reset()
         self.client = Client(self.envoy.port)
         self.update(policy)
         self._counter_start = self.envoy.stats(COUNTER_PREFIX)
 
+    def forget(self) -> None:
+        """Leaves what has happened so far out of later checks."""
+        self._log_start = self.envoy.log_size()
+        self._counter_start = self._settled_counters()
+        self.upstream.forget()
+
     def update(self, policy: Policy) -> None:
         """Changes the policy as an operator would: the VM and its shared data stay."""
         self.configure(configuration(policy))
+        self.enforcing = not isinstance(policy, dict) or policy["mode"] == "enforce"
 
     def configure(self, any_message: Json) -> None:
         before = self._updates()
@@ -79,10 +87,9 @@ class Shield:
 
     def counters(self) -> dict[str, int]:
         """The filter's counters that have moved, without their common prefix."""
-        wait_for(lambda: not self._pending(), "requests to finish")
         return {
             name.removeprefix(COUNTER_PREFIX): rise
-            for name, value in self.envoy.stats(COUNTER_PREFIX).items()
+            for name, value in self._settled_counters().items()
             if (rise := value - self._counter_start.get(name, 0))
         }
 
@@ -97,10 +104,12 @@ class Shield:
         return wait_for(find, f"the access log entry {label}")
 
     def assert_healthy(self) -> None:
-        self.envoy.assert_healthy(self._log_start)
+        self.envoy.assert_healthy(self._loaded_at)
 
-    def _pending(self) -> bool:
-        return any(self.envoy.stats("http.mcp.downstream_rq_active").values())
+    def _settled_counters(self) -> dict[str, int]:
+        active = "http.mcp.downstream_rq_active"
+        wait_for(lambda: self.envoy.stats(active)[active] == 0, "requests to finish")
+        return self.envoy.stats(COUNTER_PREFIX)
 
     def _updates(self) -> dict[str, int]:
         stats = self.envoy.stats(UPDATES + "(success|rejected|failure)")

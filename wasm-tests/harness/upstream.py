@@ -65,6 +65,10 @@ class Upstream(socketserver.ThreadingTCPServer):
         wait_for(lambda: all(request.over for request in self.arrivals), "requests to end")
         return list(self.arrivals)
 
+    def forget(self) -> None:
+        self.received()
+        self.arrivals = []
+
     def bodies(self) -> list[bytes]:
         """The bodies of the requests that brought at least one byte."""
         return [bytes(request.body) for request in self.received() if request.body]
