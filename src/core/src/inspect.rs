@@ -1,0 +1,223 @@
+//! Runs the detectors over a message, and says where in it each finding lies.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use mcp_shield_detect::{Carrier, Class, Finding, KEY_END, STRING_END, Scan, Scanner};
+
+use crate::policy::{Exceptions, Scope};
+use crate::refusal::{Cause, Refusal};
+use crate::wire::json::{Document, Value};
+use crate::wire::rpc;
+use crate::wire::splice::Splices;
+
+/// The members of a result that describe what a server offers. They give orders by nature.
+const DEFINITION_KEYS: [&[u8]; 3] = [b"tools", b"prompts", b"instructions"];
+
+/// What the detectors found in one message.
+pub struct Inspection<'a> {
+    /// In the order of the text. Spans are offsets in the document's decoded text, or in plain text.
+    pub findings: Vec<Finding<'a>>,
+    /// False if a work limit was reached, so that the message cannot be called clean.
+    pub complete: bool,
+    subject: Subject<'a>,
+}
+
+enum Subject<'a> {
+    Text(&'a [u8]),
+    Json {
+        document: &'a Document<'a>,
+        /// The tool definitions in the message, looked up only if something was found.
+        tools: Vec<Value<'a>>,
+    },
+}
+
+impl<'a> Inspection<'a> {
+    /// Inspects a call's `params`, or the result or error with which a client answers.
+    pub fn of_client_payload(scanner: &'a Scanner, payload: Value<'a>) -> Self {
+        let mut inspection = Self::empty(Subject::Json {
+            document: payload.document(),
+            tools: Vec::new(),
+        });
+        inspection.scan(scanner, payload.text_span(), Carrier::Argument);
+        inspection
+    }
+
+    /// Inspects every key and string of a server's message. `tool` is the tool that it answers for.
+    pub fn of_server_message(scanner: &'a Scanner, message: Value<'a>, tool: Option<&str>) -> Self {
+        let mut inspection = Self::empty(Subject::Json {
+            document: message.document(),
+            tools: Vec::new(),
+        });
+        // A tool's own result does not get a definition's latitude by looking like one.
+        let result = message.get("result").filter(|_| tool.is_none());
+        let mut rest = message.text_span();
+        for (key, definitions) in result.into_iter().flat_map(Value::members) {
+            if key.text().is_some_and(|key| DEFINITION_KEYS.contains(&key)) {
+                let span = definitions.text_span();
+                inspection.scan(scanner, rest.start..span.start, Carrier::Result);
+                rest.start = span.end;
+                inspection.scan(scanner, span, Carrier::Definition);
+            }
+        }
+        inspection.scan(scanner, rest, Carrier::Result);
+        if let Subject::Json { tools, .. } = &mut inspection.subject
+            && !inspection.findings.is_empty()
+            && tool.is_none()
+        {
+            tools.extend(rpc::tool_lists(message).flat_map(|(_, list)| list.elements()));
+        }
+        inspection
+    }
+
+    /// Inspects text that is not JSON.
+    pub fn of_text(scanner: &'a Scanner, text: &'a [u8], carrier: Carrier) -> Self {
+        let mut inspection = Self::empty(Subject::Text(text));
+        let without_markers: Cow<[u8]> = match memchr::memchr2(KEY_END, STRING_END, text) {
+            Some(_) => text.iter().map(|&byte| byte.min(KEY_END - 1)).collect(),
+            None => text.into(),
+        };
+        inspection.add(scanner.scan(&without_markers, carrier), 0);
+        inspection
+    }
+
+    /// Drops the findings that an exception covers. In a tool list, each definition stands alone.
+    pub fn apply_exceptions(&mut self, exceptions: &Exceptions, scope: Scope) {
+        self.retain(|inspection, finding| {
+            let tool = inspection
+                .definition_of(finding)
+                .map_or(scope.tool, rpc::tool_name);
+            !exceptions.silence(finding.rule, Scope { tool, ..scope })
+        });
+    }
+
+    /// Keeps only the findings that `keep` accepts.
+    pub fn retain(&mut self, keep: impl Fn(&Self, &Finding) -> bool) {
+        let mut findings = std::mem::take(&mut self.findings);
+        findings.retain(|finding| keep(self, finding));
+        self.findings = findings;
+    }
+
+    /// The bytes that matched.
+    pub fn text_of(&self, finding: &Finding) -> &'a [u8] {
+        match self.subject {
+            Subject::Text(text) => text.get(finding.span.clone()).unwrap_or_default(),
+            Subject::Json { document, .. } => document.text(finding.span.clone()),
+        }
+    }
+
+    /// The key or string in which a finding lies, unless this is plain text.
+    pub fn string_of(&self, finding: &Finding) -> Option<Value<'a>> {
+        match self.subject {
+            Subject::Text(_) => None,
+            Subject::Json { document, .. } => document.string_at(finding.span.start),
+        }
+    }
+
+    /// The tool definition in which a finding lies.
+    pub fn definition_of(&self, finding: &Finding) -> Option<Value<'a>> {
+        let Subject::Json { tools, .. } = &self.subject else {
+            return None;
+        };
+        let index = tools.partition_point(|tool| tool.text_span().end <= finding.span.start);
+        tools
+            .get(index)
+            .copied()
+            .filter(|tool| tool.text_span().contains(&finding.span.start))
+    }
+
+    /// Why the message is not clean, if it is not.
+    pub fn refusal(&self) -> Option<Refusal> {
+        let unfinished = (!self.complete)
+            .then(|| Cause::Uninspected.because("the detectors' work limit was reached"));
+        if self.findings.is_empty() {
+            return unfinished;
+        }
+        let has_injection = self
+            .findings
+            .iter()
+            .any(|finding| finding.class == Class::Injection);
+        let mut detections: Vec<String> = Vec::new();
+        for class in [Class::Injection, Class::Credential] {
+            for finding in self
+                .findings
+                .iter()
+                .filter(|finding| finding.class == class)
+            {
+                if !detections.iter().any(|known| known == finding.rule) {
+                    detections.push(finding.rule.into());
+                }
+            }
+        }
+        detections.extend(
+            unfinished
+                .into_iter()
+                .flat_map(|unfinished| unfinished.detections),
+        );
+        let cause = if has_injection {
+            Cause::Injection
+        } else {
+            Cause::Credential
+        };
+        Some(Refusal {
+            detections,
+            ..cause.into()
+        })
+    }
+
+    /// The edits that mask every finding, if masking makes the message clean.
+    pub fn masks(&self) -> Option<Splices> {
+        let maskable = |finding: &Finding| finding.class == Class::Credential && finding.maskable;
+        if !self.complete || !self.findings.iter().all(maskable) {
+            return None;
+        }
+        let mut masks = Splices::default();
+        for (finding, span) in self.findings.iter().zip(self.source_spans()) {
+            masks.replace(span, format!("[REDACTED:{}]", finding.rule));
+        }
+        Some(masks)
+    }
+
+    /// Where each finding is spelled in the source, less any part that an earlier one covers.
+    pub fn source_spans(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut current = None;
+        self.findings.iter().map(move |finding| {
+            let Some(string) = self.string_of(finding) else {
+                return finding.span.clone();
+            };
+            // One walk along each string serves all of its findings.
+            current.take_if(|(span, _)| *span != string.span());
+            let (_, offsets) =
+                current.get_or_insert_with(|| (string.span(), string.source_offsets()));
+            offsets.of(finding.span.start)..offsets.of(finding.span.end)
+        })
+    }
+
+    fn empty(subject: Subject<'a>) -> Self {
+        Self {
+            findings: Vec::new(),
+            complete: true,
+            subject,
+        }
+    }
+
+    fn scan(&mut self, scanner: &'a Scanner, span: Range<usize>, carrier: Carrier) {
+        if let Subject::Json { document, .. } = self.subject {
+            self.add(
+                scanner.scan(document.text(span.clone()), carrier),
+                span.start,
+            );
+        }
+    }
+
+    fn add(&mut self, mut scan: Scan<'a>, offset: usize) {
+        self.complete &= scan.complete;
+        scan.findings
+            .sort_by_key(|finding| (finding.span.start, std::cmp::Reverse(finding.span.end)));
+        self.findings
+            .extend(scan.findings.into_iter().map(|finding| Finding {
+                span: offset + finding.span.start..offset + finding.span.end,
+                ..finding
+            }));
+    }
+}
