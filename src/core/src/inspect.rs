@@ -35,11 +35,20 @@ enum Subject<'a> {
 impl<'a> Inspection<'a> {
     /// Inspects a call's `params`, or the result or error with which a client answers.
     pub fn of_client_payload(scanner: &'a Scanner, payload: Value<'a>) -> Self {
+        Self::of_json(scanner, payload, Carrier::Argument)
+    }
+
+    /// Inspects every key and string of a value that is no message of its own.
+    pub fn of_json(scanner: &'a Scanner, value: Value<'a>, carrier: Carrier) -> Self {
+        let listed = (carrier == Carrier::Definition)
+            .then(|| value.get("tools"))
+            .flatten();
+        let tools = listed.into_iter().flat_map(Value::elements).collect();
         let mut inspection = Self::empty(Subject::Json {
-            document: payload.document(),
-            tools: Vec::new(),
+            document: value.document(),
+            tools,
         });
-        inspection.scan(scanner, payload.text_span(), Carrier::Argument);
+        inspection.scan(scanner, value.text_span(), carrier);
         inspection
     }
 
