@@ -16,7 +16,8 @@ build: module tool ## Build dist/mcp_shield.wasm and dist/mcp-shield
 
 module: wasm-target
 	cargo build --locked --profile module --target $(WASM_TARGET) -p mcp-shield-filter
-	@mkdir -p dist && cp $(TARGET_DIR)/$(WASM_TARGET)/module/mcp_shield.wasm $(MODULE)
+	@mkdir -p dist
+	cargo run --quiet --locked -p mcp-shield-link --example link $(TARGET_DIR)/$(WASM_TARGET)/module/mcp_shield.wasm $(MODULE)
 
 tool:
 	cargo build --locked --release -p mcp-shield

@@ -2,6 +2,7 @@
 
 #![allow(missing_docs, reason = "the SDK generates the one public item")]
 
+mod abi;
 mod claims;
 mod envoy;
 mod plugin;

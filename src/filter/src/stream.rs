@@ -1,17 +1,18 @@
 //! Carries one HTTP stream's callbacks to its [`Exchange`], and the decisions back.
 //!
 //! Nothing pauses except after a local reply. Pausing at the headers hangs the stream, and writing
-//! a body back after a pause can bring Envoy down.
+//! a body back after a pause is bounded by Envoy's buffer limit.
 
 use std::rc::Rc;
 
-use mcp_shield_core::exchange::{Flow, HeaderEdit, Reply};
+use mcp_shield_core::exchange::{HeaderEdit, Reply};
 use mcp_shield_core::wire::http::Headers;
 use mcp_shield_core::{Exchange, Shield};
 use proxy_wasm::hostcalls;
 use proxy_wasm::traits::{Context, HttpContext};
 use proxy_wasm::types::{Action, BufferType, MapType};
 
+use crate::abi::{write, write_response};
 use crate::envoy::Envoy;
 use crate::plugin::WORKER;
 
@@ -108,7 +109,7 @@ impl HttpContext for Stream {
         if let Some(exchange) = self.exchange_if(Exchange::reads_response) {
             let flow =
                 exchange.response_body(&Envoy, read(BufferType::HttpResponseBody, size), end);
-            write(BufferType::HttpResponseBody, size, flow);
+            write_response(size, flow);
         }
         Action::Continue
     }
@@ -146,10 +147,4 @@ fn read(buffer: BufferType, size: usize) -> Vec<u8> {
         .ok()
         .flatten()
         .unwrap_or_default()
-}
-
-fn write(buffer: BufferType, size: usize, flow: Flow) {
-    if let Flow::Replace(bytes) = flow {
-        hostcalls::set_buffer(buffer, 0, size, &bytes).ok();
-    }
 }
