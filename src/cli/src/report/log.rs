@@ -1,0 +1,117 @@
+//! Finds the filter's entries in a log.
+//!
+//! Envoy, Docker, Kubernetes and log shippers each put their own text around a line, or quote it
+//! in a JSON string. So no format is parsed: an entry is whatever follows the filter's marker,
+//! unquoted as often as it was quoted.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::LazyLock;
+
+use jiff::Timestamp;
+use mcp_shield_core::events::{self, Suppressed};
+use memchr::memmem::Finder;
+use serde::de::DeserializeOwned;
+
+use super::record::Record;
+
+/// A longer line is read in pieces of this size.
+const MAX_LINE_BYTES: u64 = 1 << 20;
+const MAX_ENTRY_BYTES: usize = 256 << 10;
+/// Envoy's JSON format, inside Docker's, inside a log shipper's.
+const MAX_QUOTINGS: u8 = 3;
+const READ_BUFFER_BYTES: usize = 256 << 10;
+
+static MARKER: LazyLock<Finder> =
+    LazyLock::new(|| Finder::new(&[events::MARKER, "{"].concat()).into_owned());
+static PROTOCOL: LazyLock<Finder> = LazyLock::new(|| Finder::new("HTTP/"));
+
+pub enum Entry {
+    Event(Box<Record>),
+    /// The filter left this many events out during a flood.
+    Suppressed {
+        time: Timestamp,
+        events: u64,
+    },
+    /// The marker, followed by something cut short or damaged.
+    Unreadable,
+}
+
+/// Hands each entry to `found`, and returns the number of lines.
+pub fn read(log: impl Read, mut found: impl FnMut(Entry)) -> io::Result<u64> {
+    let mut log = BufReader::with_capacity(READ_BUFFER_BYTES, log);
+    let mut line = Vec::new();
+    let mut lines = 0;
+    let mut at_line_start = true;
+    while (&mut log)
+        .take(MAX_LINE_BYTES)
+        .read_until(b'\n', &mut line)?
+        > 0
+    {
+        lines += u64::from(at_line_start);
+        at_line_start = line.ends_with(b"\n");
+        if holds_entries(&line) {
+            find_entries(&line, 0, &mut found);
+        }
+        line.clear();
+    }
+    Ok(lines)
+}
+
+/// Container logs mix in the access log, where a client's `User-Agent` could pose as an entry.
+/// Such a line names its protocol first.
+fn holds_entries(line: &[u8]) -> bool {
+    let before_marker = MARKER.find(line).and_then(|marker| line.get(..marker));
+    before_marker.is_some_and(|before| PROTOCOL.find(before).is_none())
+}
+
+fn find_entries(mut text: &[u8], quotings: u8, found: &mut impl FnMut(Entry)) {
+    while let Some(marker) = MARKER.find(text) {
+        let brace = marker + MARKER.needle().len() - 1;
+        let object = text.get(brace..).unwrap_or_default();
+        let end = if object.starts_with(b"{\\") && quotings < MAX_QUOTINGS {
+            let quoted = rest_of_string(text.get(marker..).unwrap_or_default());
+            match unquote(quoted) {
+                Some(inner) => find_entries(inner.as_bytes(), quotings + 1, found),
+                None => found(Entry::Unreadable),
+            }
+            marker + quoted.len()
+        } else {
+            let (entry, length) = parse_entry(object).unwrap_or((Entry::Unreadable, 0));
+            found(entry);
+            brace + length
+        };
+        text = text.get(end..).unwrap_or_default();
+    }
+}
+
+/// The entry that `text` starts with, and its length.
+fn parse_entry(text: &[u8]) -> Option<(Entry, usize)> {
+    let text = text.get(..MAX_ENTRY_BYTES).unwrap_or(text);
+    if let Some((event, length)) = leading_json(text) {
+        return Some((Entry::Event(Box::new(Record::new(event)?)), length));
+    }
+    let (notice, length): (Suppressed, _) = leading_json(text)?;
+    let (time, events) = (notice.time.parse().ok()?, notice.suppressed);
+    Some((Entry::Suppressed { time, events }, length))
+}
+
+fn leading_json<T: DeserializeOwned>(text: &[u8]) -> Option<(T, usize)> {
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter();
+    Some((values.next()?.ok()?, values.byte_offset()))
+}
+
+/// From inside a JSON string up to its closing quote. `--log-format-escaped` has no such quote,
+/// and ends with the line.
+fn rest_of_string(text: &[u8]) -> &[u8] {
+    let mut escaped = false;
+    let length = text.iter().position(|&byte| {
+        let ends = !escaped && (byte == b'"' || byte.is_ascii_control());
+        escaped = !escaped && byte == b'\\';
+        ends
+    });
+    length.and_then(|length| text.get(..length)).unwrap_or(text)
+}
+
+fn unquote(quoted: &[u8]) -> Option<String> {
+    serde_json::from_slice(&[b"\"", quoted, b"\""].concat()).ok()
+}

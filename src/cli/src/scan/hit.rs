@@ -1,0 +1,88 @@
+//! A finding as a person is shown it.
+
+use std::fmt;
+
+use mcp_shield_core::events;
+use mcp_shield_core::inspect::Inspection;
+use mcp_shield_core::policy::{Endpoint, Scope};
+use mcp_shield_detect::{Class, Finding};
+use serde::Serialize;
+
+use crate::output::{DIM, ERROR, visible};
+
+const MAX_EXCERPT_BYTES: usize = 160;
+
+#[derive(Serialize)]
+pub struct Hit {
+    pub rule: String,
+    /// A JSON pointer into the message.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    path: String,
+    /// The tool whose definition holds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
+    /// The start of what matched, and never a whole secret.
+    excerpt: String,
+    /// Where it is spelled in the inspected source.
+    #[serde(skip)]
+    pub offset: usize,
+}
+
+/// The findings that no exception covers.
+pub fn hits(mut inspection: Inspection, endpoint: &Endpoint, scope: Scope) -> Vec<Hit> {
+    // An excepted secret is still a secret.
+    let mut secrets = inspection.findings.clone();
+    secrets.retain(|finding| finding.class == Class::Credential);
+    inspection.apply_exceptions(&endpoint.exceptions, scope);
+    let hit = |finding: &Finding| {
+        let place = events::locate(&endpoint.scanner, &inspection, finding);
+        let text = inspection.text_of(finding);
+        Hit {
+            excerpt: match place.preview {
+                Some(start) => start + "…",
+                None => excerpt(text, bytes_before_secret(finding, &secrets)),
+            },
+            offset: inspection
+                .string_of(finding)
+                .map_or(finding.span.start, |string| {
+                    string.source_offsets().of(finding.span.start)
+                }),
+            rule: place.rule,
+            path: place.path,
+            tool: place.tool,
+        }
+    };
+    inspection.findings.iter().map(hit).collect()
+}
+
+fn bytes_before_secret(finding: &Finding, secrets: &[Finding]) -> usize {
+    let next = secrets
+        .iter()
+        .find(|secret| secret.span.end > finding.span.start);
+    next.map_or(usize::MAX, |secret| {
+        secret.span.start.saturating_sub(finding.span.start)
+    })
+}
+
+fn excerpt(text: &[u8], limit: usize) -> String {
+    match text.split_at_checked(limit.min(MAX_EXCERPT_BYTES)) {
+        Some((start, [_, ..])) => {
+            let start = String::from_utf8_lossy(start);
+            format!("{}…", start.trim_end_matches(char::REPLACEMENT_CHARACTER))
+        }
+        _ => String::from_utf8_lossy(text).into(),
+    }
+}
+
+impl fmt::Display for Hit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{ERROR}{}{ERROR:#}", self.rule)?;
+        if let Some(tool) = &self.tool {
+            write!(f, " in tool {tool}")?;
+        }
+        if !self.path.is_empty() {
+            write!(f, " at {}", self.path)?;
+        }
+        writeln!(f, "\n  {DIM}|{DIM:#} {}", visible(&self.excerpt))
+    }
+}

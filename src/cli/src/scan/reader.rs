@@ -1,0 +1,145 @@
+//! Cuts a file into messages, events and text as the filter cuts a body, and inspects each.
+
+use mcp_shield_core::config::Direction;
+use mcp_shield_core::inspect::Inspection;
+use mcp_shield_core::policy::{Endpoint, Scope};
+use mcp_shield_core::wire::framing::{Framer, Shape};
+use mcp_shield_core::wire::json::{Dialect, Error, Parser, Value};
+use mcp_shield_core::wire::rpc::{self, ClientMessage};
+use mcp_shield_core::wire::sse::Event;
+use mcp_shield_detect::Carrier;
+
+use super::hit::{Hit, hits};
+
+/// How the methods start that servers send.
+const FROM_SERVERS: [&str; 4] = ["notifications/", "sampling/", "elicitation/", "roots/"];
+
+pub struct Reader<'a> {
+    endpoint: &'a Endpoint,
+    /// What the user said the text is.
+    carrier: Option<Carrier>,
+    tool: Option<&'a str>,
+    pub hits: Vec<Hit>,
+    pub uninspected: Option<&'static str>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(endpoint: &'a Endpoint, carrier: Option<Carrier>, tool: Option<&'a str>) -> Self {
+        Self {
+            endpoint,
+            carrier,
+            tool,
+            hits: Vec::new(),
+            uninspected: None,
+        }
+    }
+
+    pub fn read(&mut self, file: &[u8]) {
+        let (mut framer, mut parser) = (Framer::new(false), Parser::default());
+        let mut rest = file;
+        while let Some((shape, mut length)) = framer.next(rest, true) {
+            let start = file.len() - rest.len();
+            let place = &|offset| start + offset;
+            let unit = rest.get(..length).unwrap_or_default();
+            match shape {
+                Shape::Space => {}
+                Shape::Json => length = self.json(&mut parser, unit, place),
+                Shape::Event => self.event(&mut parser, unit, place),
+                Shape::Text => self.text(unit, place),
+                Shape::Foreign => {
+                    self.uninspected =
+                        Some("it is binary, compressed, or UTF-16 without a byte-order mark")
+                }
+            }
+            rest = rest.get(length..).unwrap_or_default();
+        }
+    }
+
+    /// Inspects the value that `bytes` start with, or else all of them as text, and says how many.
+    fn json(&mut self, parser: &mut Parser, bytes: &[u8], place: &dyn Fn(usize) -> usize) -> usize {
+        match parser.parse(bytes, Dialect::Lenient) {
+            Ok(document) => {
+                rpc::messages(document.root()).for_each(|message| self.message(message, place));
+                return document.root().span().end;
+            }
+            Err(Error::TooLarge) => self.uninspected = Some("it holds too many JSON values"),
+            Err(_) => {}
+        }
+        self.text(bytes, place);
+        bytes.len()
+    }
+
+    fn event(&mut self, parser: &mut Parser, bytes: &[u8], place: &dyn Fn(usize) -> usize) {
+        let event = Event::parse(bytes);
+        // A YAML file that starts with `id:` looks like an event too.
+        let Some(data) = event.data() else {
+            return self.text(bytes, place);
+        };
+        let end = self.json(parser, &data, &|offset| place(event.locate(offset)));
+        self.text(data.get(end..).unwrap_or_default(), &|offset| {
+            place(event.locate(end + offset))
+        });
+        for line in event.other_lines() {
+            self.text(bytes.get(line.clone()).unwrap_or_default(), &|offset| {
+                place(line.start + offset)
+            });
+        }
+    }
+
+    fn message(&mut self, message: Value, place: &dyn Fn(usize) -> usize) {
+        let scanner = &self.endpoint.scanner;
+        let call = ClientMessage::read(message).ok();
+        let method = call.as_ref().and_then(|call| call.method);
+        let tool = call.as_ref().and_then(ClientMessage::tool).or(self.tool);
+        let carrier = self.carrier.or_else(|| carrier_by_shape(message, method));
+        let inspection = match carrier {
+            Some(carrier) => Inspection::of_json(scanner, message, carrier),
+            None => Inspection::of_server_message(scanner, message, tool),
+        };
+        self.add(inspection, scope(carrier, method, tool), place);
+    }
+
+    fn text(&mut self, text: &[u8], place: &dyn Fn(usize) -> usize) {
+        let carrier = self.carrier.unwrap_or(Carrier::Result);
+        let inspection = Inspection::of_text(&self.endpoint.scanner, text, carrier);
+        self.add(inspection, scope(self.carrier, None, self.tool), place);
+    }
+
+    fn add(&mut self, inspection: Inspection, scope: Scope, place: &dyn Fn(usize) -> usize) {
+        if !inspection.complete {
+            self.uninspected = Some("the detectors reached their limit on work or findings");
+        }
+        for mut hit in hits(inspection, self.endpoint, scope) {
+            hit.offset = place(hit.offset);
+            self.hits.push(hit);
+        }
+    }
+}
+
+/// None for a server's message, whose parts the core tells apart. Inspectors save tool lists and
+/// definitions without their envelope.
+fn carrier_by_shape(message: Value, method: Option<&str>) -> Option<Carrier> {
+    if method.is_some_and(|method| !FROM_SERVERS.iter().any(|start| method.starts_with(start))) {
+        return Some(Carrier::Argument);
+    }
+    let is_bare = message.get("jsonrpc").is_none();
+    (message.get("tools").or(message.get("inputSchema")))
+        .filter(|_| is_bare)
+        .map(|_| Carrier::Definition)
+}
+
+fn scope<'a>(
+    carrier: Option<Carrier>,
+    method: Option<&'a str>,
+    tool: Option<&'a str>,
+) -> Scope<'a> {
+    let direction = match carrier {
+        Some(Carrier::Argument) => Direction::Request,
+        _ => Direction::Response,
+    };
+    Scope {
+        direction,
+        method,
+        tool,
+    }
+}
