@@ -33,8 +33,14 @@ function filter() {
 /** @param {HTMLSelectElement} select */
 function wire(select) {
   const links = [...document.querySelectorAll(`a[data-${select.name}]`)];
-  const values = [...links.map((link) => link.textContent), ...rows.flatMap((row) => valuesOf(row, select))];
-  select.append(new Option("All", ""), ...[...new Set(values)].sort().map((value) => new Option(value, value)));
+  const values = [
+    ...links.map((link) => link.textContent),
+    ...rows.flatMap((row) => valuesOf(row, select)),
+  ];
+  select.append(
+    new Option("All", ""),
+    ...[...new Set(values)].sort().map((value) => new Option(value, value)),
+  );
   for (const link of links) {
     link.addEventListener("click", () => {
       form.reset();

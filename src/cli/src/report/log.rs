@@ -34,6 +34,8 @@ pub enum Entry {
     },
     /// The marker, followed by something cut short or damaged.
     Unreadable,
+    /// The marker, where a client may have put it.
+    InAccessLog,
 }
 
 /// Hands each entry to `found`, and returns the number of lines.
@@ -49,8 +51,13 @@ pub fn read(log: impl Read, mut found: impl FnMut(Entry)) -> io::Result<u64> {
     {
         lines += u64::from(at_line_start);
         at_line_start = line.ends_with(b"\n");
-        if holds_entries(&line) {
-            find_entries(&line, 0, &mut found);
+        match MARKER
+            .find(&line)
+            .and_then(|marker| line.split_at_checked(marker))
+        {
+            Some((before, _)) if is_access_log(before) => found(Entry::InAccessLog),
+            Some((_, rest)) => find_entries(rest, 0, &mut found),
+            None => {}
         }
         line.clear();
     }
@@ -59,9 +66,8 @@ pub fn read(log: impl Read, mut found: impl FnMut(Entry)) -> io::Result<u64> {
 
 /// Container logs mix in the access log, where a client's `User-Agent` could pose as an entry.
 /// Such a line names its protocol first.
-fn holds_entries(line: &[u8]) -> bool {
-    let before_marker = MARKER.find(line).and_then(|marker| line.get(..marker));
-    before_marker.is_some_and(|before| PROTOCOL.find(before).is_none())
+fn is_access_log(line_start: &[u8]) -> bool {
+    PROTOCOL.find(line_start).is_some()
 }
 
 fn find_entries(mut text: &[u8], quotings: u8, found: &mut impl FnMut(Entry)) {

@@ -17,6 +17,8 @@ pub struct Summary {
     /// Events that the filter left out of the log during floods.
     pub suppressed: u64,
     pub unreadable: u64,
+    /// Access-log lines that quote an event, which is not counted.
+    pub in_access_log: u64,
     /// Whether a table met more keys than it holds.
     pub approximate: bool,
     pub endpoints: Vec<Row>,
@@ -125,9 +127,9 @@ impl Summary {
         log: events go to its standard error at level warn, not to the access log. Unpack a \
         compressed log first.";
 
-    /// An entry that could not be read may have been an event.
+    /// What was left out of the counts may have been an event.
     pub fn is_clean(&self) -> bool {
-        self.totals.events == 0 && self.suppressed == 0 && self.unreadable == 0
+        self.totals.events == 0 && self.caveats().is_empty()
     }
 
     /// Each table with what its rows name.
@@ -161,6 +163,10 @@ impl Summary {
             "Could not read {}: cut short, wrapped or quoted in an unknown way.",
             counted(self.unreadable, "event line")
         );
+        let in_access_log = format!(
+            "Ignored {} with an event after `HTTP/`, as in an access log, where a client can forge one.",
+            counted(self.in_access_log, "line")
+        );
         let approximate = format!(
             "A table met more than {} distinct names, so its counts are lower bounds. The totals are exact.",
             grouped(ranking::CAPACITY as u64)
@@ -168,6 +174,7 @@ impl Summary {
         let caveats = [
             (self.suppressed > 0).then_some(suppressed),
             (self.unreadable > 0).then_some(unreadable),
+            (self.in_access_log > 0).then_some(in_access_log),
             self.approximate.then_some(approximate),
         ];
         caveats.into_iter().flatten().collect()

@@ -22,6 +22,7 @@ pub struct Tally {
     totals: Counts,
     suppressed: u64,
     unreadable: u64,
+    in_access_log: u64,
     endpoints: Ranking<String>,
     tools: Ranking<String>,
     detectors: Ranking<String>,
@@ -50,6 +51,7 @@ impl Tally {
             }
             Entry::Event(_) | Entry::Suppressed { .. } => {}
             Entry::Unreadable => self.unreadable += 1,
+            Entry::InAccessLog => self.in_access_log += 1,
         }
     }
 
@@ -116,6 +118,7 @@ impl Tally {
             totals: self.totals,
             suppressed: self.suppressed,
             unreadable: self.unreadable,
+            in_access_log: self.in_access_log,
             approximate: by_name.into_iter().any(Ranking::overflowed)
                 || by_finding.into_iter().any(Ranking::overflowed),
             endpoints: rows(self.endpoints),

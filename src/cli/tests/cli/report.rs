@@ -132,8 +132,8 @@ fn a_header_in_the_access_log_cannot_pose_as_an_event() {
     );
     let as_json = json!({"protocol": "HTTP/2", "user_agent": forged.trim_end()});
     let run = run(&["report"], format!("{text}{as_json}\n"));
-    assert_eq!(run.status, 0);
     run.assert_says("No events in 2 lines");
+    run.assert_says("Ignored 2 lines");
 }
 
 #[test]

@@ -45,9 +45,10 @@ fn methods(at: &At, allowed: &[String]) {
         let message = "without `notifications/*`, a server never hears that a client is ready or has cancelled a call";
         at.warn(Code::Handshake, message);
     }
-    let standard = || STANDARD_METHODS.iter().copied();
+    let families = ["tools/*", "resources/*", "prompts/*"];
+    let standard = || STANDARD_METHODS.iter().copied().chain(families);
     for (at, method) in at.clone().each(allowed) {
-        let is_standard = standard().any(|known| overlaps(known, method));
+        let is_standard = STANDARD_METHODS.iter().any(|known| overlaps(known, method));
         let is_near =
             |known: &&str| strsim::osa_distance(&known.to_lowercase(), &method.to_lowercase()) <= 2;
         if let Some(hint) =
