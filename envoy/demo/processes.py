@@ -104,9 +104,9 @@ class Envoy:
         self.process.wait()
         self._folder.cleanup()
 
-    def admin(self, path: str) -> str:
+    def admin(self, path: str, method: str = "GET") -> str:
         with closing(HTTPConnection(LOOPBACK, self.admin_port, PATIENCE_SECONDS)) as connection:
-            connection.request("GET", path)
+            connection.request(method, path)
             return connection.getresponse().read().decode()
 
     def log(self, start: int = 0) -> str:

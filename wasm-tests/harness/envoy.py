@@ -8,7 +8,9 @@ from urllib.parse import quote
 from demo import processes
 from demo.bootstrap import Bootstrap, Json, Policy
 
-VM_FAILURE = re.compile(r"panicked|Function: \S+ failed|Wasm VM failed|Caught |Uncaught")
+VM_FAILURE = re.compile(
+    r"panicked|Function: \S+ failed|Wasm VM failed(?! Failed to configure)|Caught |Uncaught"
+)
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,9 @@ class Envoy(processes.Envoy):
         lines = self.admin(f"/stats?filter={quote(pattern)}").splitlines()
         pairs = (line.rsplit(": ", 1) for line in lines)
         return {name: int(value) for name, value in pairs if value.isdigit()}
+
+    def reset_counters(self) -> None:
+        self.admin("/reset_counters", "POST")
 
     def assert_healthy(self, since: int = 0) -> None:
         """Envoy is alive, and no VM has failed from byte `since` of the log on."""

@@ -42,7 +42,6 @@ class Shield:
         self._folder = folder
         self._vm_numbers = count()
         self._log_start = self._loaded_at = 0
-        self._counter_start: dict[str, int] = {}
 
     def load(self, policy: Policy) -> None:
         """Starts afresh with this policy."""
@@ -51,12 +50,13 @@ class Shield:
         self.upstream.reset()
         self.client = Client(self.envoy.port)
         self.update(policy)
-        self._counter_start = self.envoy.stats(COUNTER_PREFIX)
+        self.envoy.reset_counters()
 
     def forget(self) -> None:
         """Leaves what has happened so far out of later checks."""
         self._log_start = self.envoy.log_size()
-        self._counter_start = self._settled_counters()
+        self._settle()
+        self.envoy.reset_counters()
         self.upstream.forget()
 
     def update(self, policy: Policy) -> None:
@@ -87,11 +87,9 @@ class Shield:
 
     def counters(self) -> dict[str, int]:
         """The filter's counters that have moved, without their common prefix."""
-        return {
-            name.removeprefix(COUNTER_PREFIX): rise
-            for name, value in self._settled_counters().items()
-            if (rise := value - self._counter_start.get(name, 0))
-        }
+        self._settle()
+        counters = self.envoy.stats(COUNTER_PREFIX).items()
+        return {name.removeprefix(COUNTER_PREFIX): value for name, value in counters if value}
 
     def access_entry(self, label: str) -> Json:
         """The access log's entry for the request whose `x-label` header is `label`."""
@@ -106,10 +104,9 @@ class Shield:
     def assert_healthy(self) -> None:
         self.envoy.assert_healthy(self._loaded_at)
 
-    def _settled_counters(self) -> dict[str, int]:
+    def _settle(self) -> None:
         active = "http.mcp.downstream_rq_active"
         wait_for(lambda: self.envoy.stats(active)[active] == 0, "requests to finish")
-        return self.envoy.stats(COUNTER_PREFIX)
 
     def _updates(self) -> dict[str, int]:
         stats = self.envoy.stats(UPDATES + "(success|rejected|failure)")

@@ -90,12 +90,13 @@ class _Exchange(socketserver.BaseRequestHandler):
             http2 = self.request.recv(3, socket.MSG_PEEK | socket.MSG_WAITALL) == b"PRI"
             channel = (Http2 if http2 else Http1)(self.request, client=False)
             response = self.server.response_to(channel.read_until())
-            if response.early or channel.read_all().complete:
-                head = [(":status", str(response.status)), *fields(response.headers)]
-                channel.send(head, response.body, response.trailers)
-                channel.read_all()
-            # Closing with bytes unread would send a reset, which can overtake the response.
-            with suppress(OSError):
-                self.request.shutdown(socket.SHUT_WR)
+            if not (response.early or channel.read_all().complete):
+                return
+            head = [(":status", str(response.status)), *fields(response.headers)]
+            if not channel.send(head, response.body, response.trailers):
+                with suppress(OSError):
+                    self.request.shutdown(socket.SHUT_WR)
+            channel.read_all()
+            # Envoy must close first, or it drops what it has not yet passed on.
             while self.request.recv(4096):
                 pass

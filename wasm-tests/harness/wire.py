@@ -72,20 +72,23 @@ class Channel(ABC):
         self.connection = connection
         self.incoming = Message()
 
-    def send(self, headers: Fields, body: Body | None, trailers: Headers | None = None) -> None:
-        """Sends a whole message, or as much of it as the peer takes before it hangs up."""
+    def send(self, headers: Fields, body: Body | None, trailers: Headers | None = None) -> bool:
+        """Sends a whole message. False if either side hung up before its end."""
         if isinstance(body, bytes) and not trailers:
             headers = [*headers, ("content-length", str(len(body)))]
         with suppress(ConnectionError, h2.exceptions.ProtocolError):
             self.send_headers(headers, has_body=bool(body or trailers))
+            if not (body or trailers):
+                return True
             if isinstance(body, bytes):
                 self.send_data(body)
             else:
                 for chunk in body or ():
                     self.send_data(chunk)
                     time.sleep(CHUNK_GAP_SECONDS)
-            if body or trailers:
-                self.send_end(fields(trailers or {}))
+            self.send_end(fields(trailers or {}))
+            return True
+        return False
 
     def receive(self) -> None:
         """Waits for the peer's next bytes."""
