@@ -62,7 +62,12 @@ fn not_json(rest: &str) -> Option<&'static str> {
     match rest.chars().next()? {
         '/' | '#' => Some("JSON has no comments"),
         '\'' | '‘' | '’' | '“' | '”' => Some("JSON takes straight double quotes"),
-        'T' | 'F' | 'N' => Some("JSON writes true, false and null in lower case"),
+        _ if ["True", "False", "None"]
+            .iter()
+            .any(|word| rest.starts_with(word)) =>
+        {
+            Some("JSON writes true, false and null in lower case")
+        }
         space if !space.is_ascii() && space.is_whitespace() => {
             Some("this is not an ordinary space; it may have come with a copy from a web page")
         }

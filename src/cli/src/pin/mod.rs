@@ -104,12 +104,9 @@ fn list(server: &Server, eras: &[Era], endpoint: &Endpoint) -> Result<Listing> {
 }
 
 fn parse_url(text: &str) -> Result<Uri> {
-    let url: Uri = text.trim().parse()?;
-    ensure!(
-        matches!(url.scheme_str(), Some("http" | "https")),
-        "it must start with http:// or https://"
-    );
-    Ok(url)
+    let is_http = |url: &Uri| matches!(url.scheme_str(), Some("http" | "https"));
+    let url = text.trim().parse().ok().filter(is_http);
+    url.context("expected a URL that starts with http:// or https://")
 }
 
 /// Parsed here, since `clap` would repeat a bad value, credential and all.
