@@ -40,7 +40,7 @@ impl Source<'_> {
         let document = parser.parse(self.0, Dialect::Strict).ok();
         let span = match &document {
             Some(document) => setting_span(document.root(), &error.path),
-            None => self.syntax_span(),
+            None => self.character_at(error.position.unwrap_or_else(|| self.syntax_error())),
         };
         let rest = self.text(span.start..self.0.len().min(span.end + CONTEXT_BYTES));
         Diagnostic {
@@ -95,17 +95,19 @@ impl Source<'_> {
         }
     }
 
-    /// The character at which the text stops being JSON.
-    fn syntax_span(self) -> Range<usize> {
+    /// The line and column at which the text stops being JSON.
+    fn syntax_error(self) -> (usize, usize) {
         let error = serde_json::from_slice::<serde_json::Value>(self.0).err();
-        let (line, column) = error.map_or((1, 1), |error| (error.line(), error.column()));
+        error.map_or((1, 1), |error| (error.line(), error.column()))
+    }
+
+    /// The column counts bytes, as `serde_json`'s do.
+    fn character_at(self, (line, column): (usize, usize)) -> Range<usize> {
         let lines = self.0.split_inclusive(|&byte| byte == b'\n');
         let line_start: usize = lines.take(line.saturating_sub(1)).map(<[u8]>::len).sum();
         let start = (line_start + column).saturating_sub(1);
-        let chunk = self
-            .0
-            .get(start..)
-            .and_then(|rest| rest.utf8_chunks().next());
+        let rest = self.0.get(start..).unwrap_or_default();
+        let chunk = rest.utf8_chunks().next();
         let character = chunk.and_then(|chunk| chunk.valid().chars().next());
         start..start + character.map_or(0, char::len_utf8)
     }
@@ -143,10 +145,10 @@ impl Diagnostic {
             Some(code) => (WARNING, format!("warning[{}]", code.get_name())),
             None => (ERROR, "error".into()),
         };
+        let position = self.position;
         write!(
             f,
-            "{BOLD}{file}:{}:{BOLD:#} {style}{label}:{style:#} ",
-            self.position
+            "{BOLD}{file}:{position}:{BOLD:#} {style}{label}:{style:#} "
         )?;
         if !self.setting.is_empty() {
             write!(f, "{}: ", visible(&self.setting))?;
@@ -154,13 +156,9 @@ impl Diagnostic {
         writeln!(f, "{}", visible(&self.message))?;
         let [before, fault, after] = &self.excerpt;
         let indent = " ".repeat(before.chars().count());
-        let carets = "^".repeat(fault.chars().count().max(1));
-        let help = visible(self.help.as_deref().unwrap_or_default());
+        let mut marks = "^".repeat(fault.chars().count().max(1));
+        marks.extend(self.help.iter().map(|help| format!(" {}", visible(help))));
         writeln!(f, "  {DIM}|{DIM:#} {before}{fault}{after}")?;
-        writeln!(
-            f,
-            "  {DIM}|{DIM:#} {indent}{style}{}{style:#}",
-            format!("{carets} {help}").trim_end()
-        )
+        writeln!(f, "  {DIM}|{DIM:#} {indent}{style}{marks}{style:#}")
     }
 }

@@ -5,9 +5,9 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 use mcp_shield_core::config::Direction;
-use mcp_shield_core::events::WITHHELD;
+use mcp_shield_core::events::{WITHHELD, safe_name};
 use mcp_shield_core::inspect::Inspection;
-use mcp_shield_core::policy::{Endpoint, Scope, is_plain, pins};
+use mcp_shield_core::policy::{Endpoint, Scope, pins};
 use mcp_shield_core::wire::json::Value;
 use mcp_shield_core::wire::rpc;
 use mcp_shield_detect::Carrier;
@@ -18,6 +18,14 @@ use crate::scan::hit::{Hit, hits};
 
 /// The most that `pins` may hold.
 const MAX_TOOLS: usize = 5000;
+
+/// Whether a tool gets a pin, or else one of the reasons below.
+type Verdict = Result<(), &'static str>;
+
+const ODD_NAME: &str = "its name is missing, is not plain, or matches a detector";
+const UNINSPECTED: &str = "its definition is too deep or too costly to inspect";
+const FLAGGED: &str = "a detector matches; if that is harmless, give a --config with an exception";
+const TWO_DEFINITIONS: &str = "it has two definitions; if they go by era, choose a --protocol";
 
 #[derive(Default, Serialize)]
 pub struct Listing {
@@ -48,62 +56,48 @@ impl Listing {
             "the answer holds no list of tools"
         );
         for definition in rpc::tool_lists(page).flat_map(|(_, list)| list.elements()) {
-            let name = rpc::tool_name(definition).filter(|name| is_plain(name));
-            let verdict = name.ok_or("a name that is missing or not plain cannot be pinned");
-            if let Err(reason) = verdict.and_then(|name| self.add_tool(name, definition, endpoint))
-            {
-                let name = name.unwrap_or(WITHHELD);
+            let name = rpc::tool_name(definition).unwrap_or_default();
+            let name = safe_name(&endpoint.scanner, name);
+            if let Err(reason) = self.add_tool(name, definition, endpoint) {
                 self.pins.remove(name);
                 self.left_out.insert(name.into(), reason);
             }
-            ensure!(
-                self.pins.len() + self.left_out.len() <= MAX_TOOLS,
-                "more than {MAX_TOOLS} tools"
-            );
+            let tools = self.pins.len() + self.left_out.len();
+            ensure!(tools <= MAX_TOOLS, "more than {MAX_TOOLS} tools");
         }
         Ok(())
     }
 
-    fn add_tool(
-        &mut self,
-        name: &str,
-        definition: Value,
-        endpoint: &Endpoint,
-    ) -> Result<(), &'static str> {
-        let digest = pins::digest(definition).ok_or("its definition nests too deep")?;
+    fn add_tool(&mut self, name: &str, definition: Value, endpoint: &Endpoint) -> Verdict {
+        if name == WITHHELD {
+            return Err(ODD_NAME);
+        }
+        let digest = pins::digest(definition).ok_or(UNINSPECTED)?;
         if let Some(earlier) = self.digests.get(name) {
-            let differs = "it is listed with two definitions; if they differ by revision, choose a --protocol";
-            return if *earlier == digest {
-                Ok(())
-            } else {
-                Err(differs)
-            };
+            return (*earlier == digest).then_some(()).ok_or(TWO_DEFINITIONS);
         }
         self.digests.insert(name.into(), digest.clone());
+        self.scan(name, definition, endpoint)?;
+        if !self.left_out.contains_key(name) {
+            self.pins.insert(name.into(), digest);
+        }
+        Ok(())
+    }
+
+    fn scan(&mut self, name: &str, definition: Value, endpoint: &Endpoint) -> Verdict {
         let inspection = Inspection::of_json(&endpoint.scanner, definition, Carrier::Definition);
-        let complete = inspection.complete;
+        let mut verdict = inspection.complete.then_some(()).ok_or(UNINSPECTED);
         let scope = Scope {
             direction: Direction::Response,
             method: Some(rpc::TOOLS_LIST),
             tool: Some(name),
         };
-        let mut found = hits(inspection, endpoint, scope);
-        found
-            .iter_mut()
-            .for_each(|hit| hit.tool = Some(name.into()));
-        if !found.is_empty() {
-            self.findings.append(&mut found);
-            return Err(
-                "a detector matches its definition; if that is harmless, add an exception and give --config",
-            );
+        for mut hit in hits(inspection, endpoint, scope) {
+            hit.tool = Some(name.into());
+            self.findings.push(hit);
+            verdict = Err(FLAGGED);
         }
-        if !complete {
-            return Err("its definition could not be fully inspected");
-        }
-        if !self.left_out.contains_key(name) {
-            self.pins.insert(name.into(), digest);
-        }
-        Ok(())
+        verdict
     }
 
     pub fn compare(&mut self, approved: &BTreeMap<String, String>) {
@@ -123,11 +117,7 @@ impl Listing {
     }
 
     pub fn needs_attention(&self) -> bool {
-        !self.left_out.is_empty()
-            || self
-                .changes
-                .as_ref()
-                .is_some_and(|changes| !changes.is_empty())
+        !self.left_out.is_empty() || self.changes.iter().any(|changes| !changes.is_empty())
     }
 }
 
