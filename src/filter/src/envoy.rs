@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::time::UNIX_EPOCH;
 
-use mcp_shield_core::host::{Fact, Host, State};
+use mcp_shield_core::host::{Host, State};
 use proxy_wasm::hostcalls;
 use proxy_wasm::types::MetricType;
 
@@ -33,13 +33,8 @@ impl Host for Envoy {
         (u128::from(state.hash_one(0)) << 64 | u128::from(state.hash_one(1))).to_le_bytes()
     }
 
-    fn fact(&self, fact: Fact) -> Vec<u8> {
-        property(match fact {
-            Fact::ClientAddress => &["source", "address"],
-            Fact::Authority => &["request", "host"],
-            Fact::RequestId => &["request", "id"],
-            Fact::AcceptEncoding => &["request", "headers", "accept-encoding"],
-        })
+    fn client_address(&self) -> Vec<u8> {
+        property(&["source", "address"])
     }
 
     fn verified_claims(&self, metadata_key: &str) -> Option<serde_json::Value> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use mcp_shield_detect::RuleSpec;
 use serde::{Deserialize, Serialize};
 
-use super::Bounded;
+use super::scalars::{Bounded, optional_word, word};
 
 /// What `methods_allowed` is when it is not given.
 pub const STANDARD_METHODS: &[&str] = &[
@@ -67,8 +67,10 @@ pub struct Mcp {
     /// The largest JSON body or event that is inspected, in KiB.
     pub max_response_kb: Bounded<1, 65536>,
     /// What a finding in a request leads to.
+    #[serde(deserialize_with = "word")]
     pub inspect_requests: RequestInspection,
     /// What a finding in a response leads to.
+    #[serde(deserialize_with = "word")]
     pub inspect_responses: ResponseInspection,
     /// Up to 200 cases in which detectors are silenced.
     pub exceptions: Vec<Exception>,
@@ -79,6 +81,7 @@ pub struct Mcp {
     /// Calls a minute for each token and tool, for up to 200 names.
     pub rate_per_tool: BTreeMap<String, Rate>,
     /// How a call over a rate is refused.
+    #[serde(deserialize_with = "word")]
     pub rate_limit_reply: RateLimitReply,
     /// Up to 200 exact paths under the prefix that are not MCP, such as OAuth's token endpoint.
     pub exempt_paths: Vec<String>,
@@ -241,6 +244,7 @@ pub struct Exception {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub methods: Vec<String>,
     /// One direction only.
+    #[serde(default, deserialize_with = "optional_word")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub direction: Option<Direction>,
     /// Why, for whoever reads the policy next.

@@ -10,6 +10,7 @@ pub use error::{ConfigError, Segment};
 pub(crate) use error::{Located, each, require};
 pub use mcp::*;
 pub use scalars::{Bounded, Empty};
+use scalars::{word, words};
 use serde::{Deserialize, Serialize};
 
 use crate::wire::json::{Dialect, Parser};
@@ -59,6 +60,7 @@ pub struct Config {
     #[serde(rename = "$schema")]
     pub schema: Option<String>,
     /// Whether findings are ignored, logged or acted on.
+    #[serde(deserialize_with = "word")]
     pub mode: Mode,
     /// The paths to guard, up to 20.
     pub endpoints: Vec<Endpoint>,
@@ -73,6 +75,7 @@ pub struct Config {
 #[serde(deny_unknown_fields, expecting = "an object")]
 pub struct Site {
     /// Whether findings are ignored, logged or acted on.
+    #[serde(deserialize_with = "word")]
     pub mode: Mode,
     /// The paths to guard, up to 20.
     pub endpoints: Vec<Endpoint>,
@@ -101,11 +104,12 @@ pub enum Mode {
 #[serde(deny_unknown_fields, expecting = "an object")]
 pub struct Endpoint {
     /// What is served there.
+    #[serde(deserialize_with = "word")]
     pub kind: EndpointKind,
     /// Starts with `/`, up to 256 bytes. Matches whole segments; the longest prefix wins.
     pub path_prefix: String,
     /// The HTTP methods that are covered, always with `POST`.
-    #[serde(default = "all_http_methods")]
+    #[serde(default = "all_http_methods", deserialize_with = "words")]
     pub methods: Vec<HttpMethod>,
     /// The policy.
     #[serde(default)]

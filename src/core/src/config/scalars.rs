@@ -1,6 +1,7 @@
 //! Values that check themselves as they are read, so that an error says what is allowed.
 
-use serde::{Deserialize, Serialize};
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 /// A whole number from `MIN` to `MAX`.
@@ -37,6 +38,38 @@ impl TryFrom<Value> for Empty {
         }
         Err("belongs to another kind of endpoint: leave it out, or give null, 0 or \"\"")
     }
+}
+
+/// One of an enum's words. Given a number or null, serde alone would not list the words.
+struct Word<T>(T);
+
+impl<'de, T: DeserializeOwned> Deserialize<'de> for Word<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = match Value::deserialize(deserializer)? {
+            Value::String(text) => text,
+            other => other.to_string(),
+        };
+        T::deserialize(text.into_deserializer()).map(Self)
+    }
+}
+
+pub(super) fn word<'de, D: Deserializer<'de>, T: DeserializeOwned>(from: D) -> Result<T, D::Error> {
+    Word::deserialize(from).map(|Word(word)| word)
+}
+
+pub(super) fn optional_word<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    Ok(Option::deserialize(from)?.map(|Word(word)| word))
+}
+
+pub(super) fn words<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    from: D,
+) -> Result<Vec<T>, D::Error> {
+    Ok(Vec::deserialize(from)?
+        .into_iter()
+        .map(|Word(word)| word)
+        .collect())
 }
 
 #[cfg(feature = "schema")]

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::Reply;
 use crate::config::{Direction, Mode, ResponseInspection};
 use crate::events::{self, Action, Event, Match, safe_name};
-use crate::host::{Fact, Host, State};
+use crate::host::{Host, State};
 use crate::inspect::Inspection;
 use crate::policy::{Caller, Endpoint, Scope, Token, route};
 use crate::refusal::{Cause, NULL_ID, Refusal};
@@ -16,6 +16,8 @@ use crate::wire::rpc::{ClientMessage, TOOLS_LIST};
 
 /// How many matches one event locates.
 pub(super) const MAX_MATCHES: usize = 16;
+/// More than any name that an event shows.
+const MAX_KEPT_HEADER: usize = 256;
 
 /// What is remembered of a client's message until the response has ended.
 pub(super) struct Call {
@@ -63,12 +65,19 @@ pub(super) struct Context {
     /// Empty for GET and DELETE, and until the body has been read.
     pub calls: Vec<Call>,
     pub is_batch: bool,
+    /// For events. Envoy gives no header after its own callback.
+    authority: Vec<u8>,
+    request_id: Vec<u8>,
     /// The gravest action so far.
     verdict: Cell<Option<Action>>,
 }
 
 impl Context {
     pub fn new(guard: &Rc<Guard>, worker: &Rc<Worker>, host: &impl Host, headers: Headers) -> Self {
+        let kept = |name| {
+            let value = headers.get(name).unwrap_or_default();
+            value.get(..MAX_KEPT_HEADER).unwrap_or(value).to_vec()
+        };
         let token = Token::of(host, headers);
         host.set_state(State::Token, &token.fingerprint());
         Self {
@@ -78,6 +87,8 @@ impl Context {
             token,
             calls: Vec::new(),
             is_batch: false,
+            authority: kept(":authority"),
+            request_id: kept("x-request-id"),
             verdict: Cell::new(None),
         }
     }
@@ -215,13 +226,14 @@ impl Context {
         let kind = report.refusal.cause.wording().kind;
         self.worker
             .log
-            .write(host, kind, |time| self.event(host, &report, action, time));
+            .write(host, kind, |time| self.event(&report, action, time));
     }
 
-    fn event(&self, host: &impl Host, report: &Report, action: Action, time: String) -> Event {
+    fn event(&self, report: &Report, action: Action, time: String) -> Event {
         let policy = self.policy();
         let safe = |name: &str| safe_name(&policy.scanner, name).to_owned();
-        let fact = |fact| String::from_utf8_lossy(&host.fact(fact)).into_owned();
+        let host_name = route::host_name(&String::from_utf8_lossy(&self.authority));
+        let request_id = String::from_utf8_lossy(&self.request_id);
         let Scope { method, tool, .. } = Call::scope(report.call, report.direction);
         let rpc_id = report
             .call
@@ -230,7 +242,7 @@ impl Context {
         let matches = (report.matches)();
         Event {
             time,
-            host: safe(route::host_name(&fact(Fact::Authority)).trim_matches(['[', ']'])),
+            host: safe(host_name.trim_matches(['[', ']'])),
             endpoint: policy.path_prefix.clone(),
             mode: policy.mode,
             direction: report.direction,
@@ -243,10 +255,7 @@ impl Context {
             tool: tool.map(safe).or_else(|| matches.first()?.tool.clone()),
             caller: self.caller.name.clone(),
             token: Some(self.token.fingerprint()),
-            request_id: Some(fact(Fact::RequestId))
-                .filter(|id| !id.is_empty())
-                .as_deref()
-                .map(safe),
+            request_id: (!request_id.is_empty()).then(|| safe(&request_id)),
             rpc_id: rpc_id.map(|id| safe(id.trim_matches('"'))),
             matches,
         }

@@ -4,7 +4,7 @@ use super::context::Context;
 use super::verdict::{HEAD_BYTES, Judge, Outcome};
 use super::{Flow, HeaderEdit, Truncated};
 use crate::budget::{Held, OverBudget};
-use crate::host::{Fact, Host};
+use crate::host::Host;
 use crate::wire::framing::{Framer, Shape};
 use crate::wire::http::Headers;
 use crate::wire::part;
@@ -21,7 +21,9 @@ pub(super) struct Response {
     /// Whether bytes wait for their verdict. If not, they pass and a copy is judged.
     holds: bool,
     declared_length: Option<u64>,
-    is_chunked: bool,
+    /// Nothing in plain text marks its end, and trailers would come too late to write it back. If
+    /// they may come, it cannot wait, and is judged chunk by chunk.
+    streams_text: bool,
     received: u64,
     /// Bytes of the body that have been judged. For an event stream, the cap ignores them.
     judged: usize,
@@ -46,11 +48,11 @@ enum Stage {
 impl Response {
     pub fn new(context: &Context, headers: Headers) -> (Self, Vec<HeaderEdit>) {
         let holds = context.enforces() && context.guards_responses();
-        let is_stream = headers.mentions_type("text/event-stream");
+        let is_stream = headers.mentions("content-type", "text/event-stream");
         // Clients would disagree on a type that names both.
         let is_unreadable = headers.is_compressed()
             || headers.has_other_charset()
-            || (is_stream && headers.mentions_type("application/json"));
+            || (is_stream && headers.mentions("content-type", "application/json"));
         let declared_length = headers.content_length();
         let mut edits = Vec::new();
         if holds && declared_length.is_some() {
@@ -70,8 +72,7 @@ impl Response {
         let response = Self {
             holds,
             declared_length,
-            is_chunked: headers.get("transfer-encoding").is_some()
-                && headers.get("trailer").is_none(),
+            streams_text: holds && headers.may_end_in_trailers(),
             received: 0,
             judged: 0,
             framer: Framer::new(is_stream),
@@ -166,8 +167,7 @@ impl Response {
             }
         }
         let unit = self.framer.next(pending, last).or_else(|| {
-            let flows =
-                self.framer.shape() == Some(Shape::Text) && self.must_stream_text(judge.host);
+            let flows = self.framer.shape() == Some(Shape::Text) && self.streams_text;
             flows.then_some((Shape::Text, pending.len()))
         });
         let (shape, length) =
@@ -198,15 +198,6 @@ impl Response {
         };
         self.judged = self.judged.saturating_add(length);
         Some((outcome, length))
-    }
-
-    /// Nothing in plain text marks its end, and trailers would come too late to write it back.
-    ///
-    /// HTTP/1.1 brings no trailers, unless a decompressor adds them, which asks for gzip if it is there.
-    fn must_stream_text(&self, host: &impl Host) -> bool {
-        self.holds
-            && self.declared_length.is_none()
-            && !(self.is_chunked && host.fact(Fact::AcceptEncoding) == b"identity")
     }
 
     fn text(&mut self, judge: &Judge<impl Host>, bytes: &[u8]) -> Outcome {

@@ -3,15 +3,15 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use super::{Fact, Host, State};
+use super::{Host, State};
 
 /// A host whose inputs are set, and whose outputs are read, through its fields.
 #[derive(Default)]
 pub struct FakeHost {
     /// The time.
     pub now_ms: Cell<u64>,
-    /// The answers to [`Host::fact`].
-    pub facts: BTreeMap<Fact, Vec<u8>>,
+    /// The client's address.
+    pub client_address: Vec<u8>,
     /// Verified claims by metadata key.
     pub claims: BTreeMap<String, serde_json::Value>,
     /// The names in the client's certificate.
@@ -47,8 +47,8 @@ impl Host for FakeHost {
         [7; 16]
     }
 
-    fn fact(&self, fact: Fact) -> Vec<u8> {
-        self.facts.get(&fact).cloned().unwrap_or_default()
+    fn client_address(&self) -> Vec<u8> {
+        self.client_address.clone()
     }
 
     fn verified_claims(&self, metadata_key: &str) -> Option<serde_json::Value> {

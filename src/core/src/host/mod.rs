@@ -2,19 +2,6 @@
 
 pub mod fake;
 
-/// Facts about the current request that are rarely needed, and so are not copied up front.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Fact {
-    /// The client's address, with or without a port.
-    ClientAddress,
-    /// The `:authority` header.
-    Authority,
-    /// The `x-request-id` header.
-    RequestId,
-    /// The `accept-encoding` header as it left for the server.
-    AcceptEncoding,
-}
-
 /// What is left for access logs and later filters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {
@@ -36,8 +23,8 @@ pub trait Host {
     /// Bytes that a client cannot guess.
     fn random(&self) -> [u8; 16];
 
-    /// A fact about the current request, or nothing.
-    fn fact(&self, fact: Fact) -> Vec<u8>;
+    /// The client's address, with or without a port.
+    fn client_address(&self) -> Vec<u8>;
 
     /// The claims that `jwt_authn` verified and stored under `metadata_key`.
     fn verified_claims(&self, metadata_key: &str) -> Option<serde_json::Value>;

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::names::{exact_name, free_text};
 use super::{Access, MAX_ENTRIES};
 use crate::config::{self, ConfigError, Located, each, require};
-use crate::host::{Fact, Host};
+use crate::host::Host;
 use crate::wire::http::Headers;
 
 /// The SHA-256 of a request's credential or, without one, of the client's address.
@@ -24,7 +24,7 @@ impl Token {
         if let Some(token) = headers.token() {
             return Self(Sha256::digest(token).into());
         }
-        let address = host.fact(Fact::ClientAddress);
+        let address = host.client_address();
         let socket = str::from_utf8(&address)
             .ok()
             .and_then(|text| text.parse::<SocketAddr>().ok());

@@ -35,6 +35,17 @@ impl<'a> Headers<'a> {
             .ok()
     }
 
+    /// Whether trailers may be the first sign that the body is complete.
+    ///
+    /// Envoy drops those of a chunked HTTP/1.1 body, but its decompressor adds some. Of that, only
+    /// the server's `Vary` leaves a trace.
+    pub fn may_end_in_trailers(self) -> bool {
+        let is_plainly_chunked = self.get("transfer-encoding").is_some()
+            && self.get("trailer").is_none()
+            && !self.mentions("vary", "accept-encoding");
+        self.content_length().is_none() && !is_plainly_chunked
+    }
+
     /// Whether the body has a coding other than `identity`.
     pub fn is_compressed(self) -> bool {
         self.all("content-encoding")
@@ -57,12 +68,10 @@ impl<'a> Headers<'a> {
         })
     }
 
-    /// Whether the content type mentions `media_type` anywhere, which is how clients test it.
-    pub fn mentions_type(self, media_type: &str) -> bool {
-        let mut places = self
-            .all("content-type")
-            .flat_map(|value| value.windows(media_type.len()));
-        places.any(|place| place.eq_ignore_ascii_case(media_type.as_bytes()))
+    /// Whether a header holds `text` anywhere, in any case, which is how clients test a media type.
+    pub fn mentions(self, name: &str, text: &str) -> bool {
+        let mut places = self.all(name).flat_map(|value| value.windows(text.len()));
+        places.any(|place| place.eq_ignore_ascii_case(text.as_bytes()))
     }
 
     /// Whether the request follows MCP's revision 2026-07-28 or a later one.
