@@ -12,9 +12,8 @@ use crate::policy::Access;
 use crate::refusal::{self, Cause, Refusal};
 use crate::wire::http::{self, Headers};
 use crate::wire::json::{self, Dialect, Kind, Value};
-use crate::wire::rpc::{self, ClientMessage};
+use crate::wire::rpc::{self, ClientMessage, MAX_BATCH};
 
-const MAX_BATCH: usize = 1000;
 /// Ids and names stay in memory until the response ends, outside any budget.
 const MAX_REMEMBERED_BYTES: usize = 64 << 10;
 

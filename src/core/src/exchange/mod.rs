@@ -6,6 +6,7 @@
 
 mod admit;
 mod context;
+mod replacement;
 mod request;
 mod response;
 mod tool_list;

@@ -1,7 +1,8 @@
 //! Follows a response's body from chunk to chunk, and sends on each unit as soon as it is judged.
 
 use super::context::Context;
-use super::verdict::{HEAD_BYTES, Judge, Outcome};
+use super::replacement::HEAD_BYTES;
+use super::verdict::{Judge, Outcome};
 use super::{Flow, HeaderEdit, Truncated};
 use crate::budget::{Held, OverBudget};
 use crate::host::Host;

@@ -80,8 +80,9 @@ fn check(context: &Context, definition: Value, sightings: &mut Sightings) -> Res
         .policy()
         .pins
         .check_definition(name, definition, sightings);
-    let is_hidden =
-        context.policy().hide_refused_tools && context.caller.access.check_tool(name).is_err();
+    let access = &context.caller.access;
+    let is_hidden = context.policy().hide_refused_tools
+        && !(access.allows_method(rpc::TOOLS_CALL) && access.check_tool(name).is_ok());
     match pinned {
         Ok(()) | Err(Cause::ToolNotPinned) if is_hidden => Err(Cause::ToolHidden),
         pinned => pinned,

@@ -5,22 +5,20 @@
 use mcp_shield_detect::Carrier;
 
 use super::context::{Call, Context, Report};
+use super::replacement;
 use super::tool_list::ListEdits;
 use crate::config::{Direction, ResponseInspection};
 use crate::events::Action;
 use crate::host::Host;
 use crate::inspect::Inspection;
-use crate::refusal::{self, Cause, NULL_ID, Refusal};
+use crate::refusal::{Cause, Refusal};
 use crate::wire::json::{self, Dialect, Kind, Value};
+use crate::wire::part;
 use crate::wire::rpc::{self, Role};
 use crate::wire::splice::Splices;
 use crate::wire::sse::Event;
-use crate::wire::{part, without_bom};
 
-/// How much of a message that cannot be read is searched for its id. No cap is smaller.
-pub(super) const HEAD_BYTES: usize = 1024;
-
-/// What becomes of a unit, or of one message in it.
+/// What becomes of a unit.
 pub(super) enum Outcome {
     /// It goes on with these edits, usually none.
     Edit(Splices),
@@ -30,11 +28,8 @@ pub(super) enum Outcome {
     Drop,
 }
 
-impl Outcome {
-    fn keep() -> Self {
-        Self::Edit(Splices::default())
-    }
-}
+/// A refusal, and the message that takes the place of the refused one, if that is known yet.
+struct Refused(Refusal, Option<Vec<u8>>);
 
 pub(super) struct Judge<'a, H> {
     pub context: &'a Context,
@@ -45,22 +40,25 @@ impl<H: Host> Judge<'_, H> {
     /// Judges the JSON value that `bytes` start with, and returns its length too. If there is none,
     /// all of `bytes` are judged as text.
     pub fn body(&self, bytes: &[u8]) -> (Outcome, usize) {
-        let judged = self.parsed(bytes, |root| {
-            Ok((self.document(root, true), root.span().end))
-        });
-        judged.unwrap_or_else(|error| {
+        let parsed = self.parsed(bytes, |root| Ok((self.document(root), root.span().end)));
+        let (judged, length) = parsed.unwrap_or_else(|error| {
             (
                 self.unparsed(bytes, error)
-                    .unwrap_or_else(|refusal| self.answer_calls(&refusal)),
+                    .map_err(|refusal| Refused(refusal, None)),
                 bytes.len(),
             )
-        })
+        });
+        let outcome = match judged {
+            Err(Refused(_, Some(message))) => Outcome::Replace(message),
+            // A body is never just dropped: no other message follows to answer the client's call.
+            judged => self.for_body(judged.map_err(|Refused(refusal, _)| refusal)),
+        };
+        (outcome, length)
     }
 
     /// Judges plain text, of which the first `judged` bytes have gone on already.
     pub fn text_body(&self, text: &[u8], judged: usize) -> Outcome {
-        self.text(text, judged)
-            .map_or_else(|refusal| self.answer_calls(&refusal), Outcome::Edit)
+        self.for_body(self.text(text, judged))
     }
 
     pub fn event(&self, bytes: &[u8]) -> Outcome {
@@ -69,45 +67,48 @@ impl<H: Host> Judge<'_, H> {
         let Some(data) = event.data().filter(|data| !data.is_empty()) else {
             return Outcome::Edit(edits);
         };
-        let whole = self.parsed(&data, |root| {
+        let parsed = self.parsed(&data, |root| {
             let is_all = part(&data, root.span().end..)
                 .iter()
                 .all(|&byte| json::is_space(byte));
             is_all
-                .then(|| self.document(root, false))
+                .then(|| self.document(root))
                 .ok_or(json::Error::Syntax)
         });
-        let outcome = whole.unwrap_or_else(|error| {
-            self.unparsed(&data, error)
-                .unwrap_or_else(|refusal| self.replace_unread(&data, &refusal))
-        });
-        match outcome {
-            Outcome::Edit(splices) => {
+        let judged = match parsed {
+            Ok(judged) => judged.map_err(|Refused(_, message)| message),
+            Err(error) => (self.unparsed(&data, error))
+                .map_err(|refusal| replacement::for_unread(self.context, &data, &refusal)),
+        };
+        match judged {
+            Ok(splices) => {
                 edits.append(splices, |offset| event.locate(offset));
                 Outcome::Edit(edits)
             }
-            outcome => rewrite_event(&event, outcome),
+            Err(message) => Outcome::Replace(event.replacement(message.as_deref())),
         }
     }
 
     /// Reports a body that cannot be inspected.
     pub fn uninspected_body(&self, why: &'static str) -> Outcome {
-        self.uninspected(why)
-            .map_or_else(Outcome::keep, |refusal| self.answer_calls(&refusal))
+        self.for_body(self.uninspected(why))
     }
 
     /// Reports an event that cannot be inspected, of which `head` is the start, or nothing.
     pub fn uninspected_event(&self, head: &[u8], why: &'static str) -> Outcome {
-        let Some(refusal) = self.uninspected(why) else {
-            return Outcome::keep();
+        let replace = |refusal| {
+            let data = Event::parse(head).data().unwrap_or_default();
+            let message = replacement::for_unread(self.context, &data, &refusal);
+            // The last line may be cut short, and half an id would resume the stream wrongly.
+            let whole_lines = part(head, ..memchr::memrchr2(b'\r', b'\n', head).unwrap_or(0));
+            Outcome::Replace(Event::parse(whole_lines).replacement(message.as_deref()))
         };
-        // The last line may be cut short, and half an id would resume the stream wrongly.
-        let whole_lines = part(head, ..memchr::memrchr2(b'\r', b'\n', head).unwrap_or(0));
-        let data = Event::parse(head).data().unwrap_or_default();
-        rewrite_event(
-            &Event::parse(whole_lines),
-            self.replace_unread(&data, &refusal),
-        )
+        self.uninspected(why).map_or_else(replace, Outcome::Edit)
+    }
+
+    fn for_body(&self, judged: Result<Splices, Refusal>) -> Outcome {
+        let replace = |refusal| Outcome::Replace(replacement::for_body(self.context, &refusal));
+        judged.map_or_else(replace, Outcome::Edit)
     }
 
     fn parsed<T>(
@@ -119,42 +120,40 @@ impl<H: Host> Judge<'_, H> {
         judge(parser.parse(bytes, Dialect::Lenient)?.root())
     }
 
-    /// `is_body` says that no other message will follow to answer the client's call.
-    fn document(&self, root: Value, is_body: bool) -> Outcome {
-        if root.kind() != Kind::Array {
-            return self.message(root).map_or_else(
-                |(refusal, id)| match (self.replacement(root, id, &refusal), is_body) {
-                    (Outcome::Drop, true) => self.answer_calls(&refusal),
-                    (outcome, _) => outcome,
-                },
-                Outcome::Edit,
-            );
+    fn document(&self, root: Value) -> Result<Splices, Refused> {
+        let is_too_long = root.elements().nth(rpc::MAX_BATCH).is_some();
+        if is_too_long && self.context.edits_tool_lists() {
+            let judged = self.uninspected("a batch may have up to 1000 members");
+            return judged.map_err(|refusal| Refused(refusal, None));
+        }
+        if root.kind() != Kind::Array || is_too_long {
+            return self.message(root).map_err(|refusal| {
+                let message = replacement::for_message(self.context, root, &refusal);
+                Refused(refusal, message)
+            });
         }
         let (mut edits, mut dropped, mut last_refusal) = (Splices::default(), Vec::new(), None);
         for message in root.elements() {
             match self.message(message) {
                 Ok(splices) => edits.append(splices, |offset| offset),
-                Err((refusal, id)) => {
-                    match self.replacement(message, id, &refusal) {
-                        Outcome::Replace(bytes) => edits.replace(message.span(), bytes),
-                        _ => dropped.push(message.span().start),
+                Err(refusal) => {
+                    match replacement::for_message(self.context, message, &refusal) {
+                        Some(bytes) => edits.replace(message.span(), bytes),
+                        None => dropped.push(message.span().start),
                     }
                     last_refusal = Some(refusal);
                 }
             }
         }
-        match last_refusal.filter(|_| dropped.len() == root.elements().count()) {
-            Some(refusal) if is_body => self.answer_calls(&refusal),
-            Some(_) => Outcome::Drop,
-            None => {
-                edits.remove_elements(root, |start| dropped.binary_search(&start).is_ok());
-                Outcome::Edit(edits)
-            }
+        if let Some(refusal) = last_refusal.filter(|_| dropped.len() == root.elements().count()) {
+            return Err(Refused(refusal, None));
         }
+        edits.remove_elements(root, |start| dropped.binary_search(&start).is_ok());
+        Ok(edits)
     }
 
-    /// The edits that let a message pass, or why it may not and the id that is safe to repeat.
-    fn message<'a>(&self, message: Value<'a>) -> Result<Splices, (Refusal, Option<Value<'a>>)> {
+    /// The edits that let a message pass, or why it may not.
+    fn message(&self, message: Value) -> Result<Splices, Refusal> {
         let policy = self.context.policy();
         let call = self.call_of(message);
         let ListEdits {
@@ -172,16 +171,7 @@ impl<H: Host> Judge<'_, H> {
                 .definition_of(finding)
                 .is_none_or(|tool| !removed.contains(&tool.span().start))
         });
-        let masks = self.decide(&mut inspection, call).map_err(|refusal| {
-            let is_clean = |id: &Value| {
-                !inspection
-                    .findings
-                    .iter()
-                    .any(|f| id.text_span().contains(&f.span.start))
-            };
-            (refusal, rpc::server_id(message).filter(is_clean))
-        })?;
-        splices.append(masks, |offset| offset);
+        splices.append(self.decide(&mut inspection, call)?, |offset| offset);
         Ok(splices)
     }
 
@@ -199,15 +189,15 @@ impl<H: Host> Judge<'_, H> {
         calls.next().filter(|_| calls.next().is_none())
     }
 
-    fn unparsed(&self, bytes: &[u8], error: json::Error) -> Result<Outcome, Refusal> {
-        // Some client might still find a tool list in there, which no pin would have checked.
-        let may_hide_a_list = !self.context.policy().pins.is_empty() && bytes.contains(&b'{');
-        let why = match error {
-            json::Error::TooLarge => "the message has more than 4 million values",
-            _ if may_hide_a_list => "pins cannot be checked in broken JSON",
-            _ => return self.text(bytes, 0).map(Outcome::Edit),
-        };
-        self.uninspected(why).map_or(Ok(Outcome::keep()), Err)
+    fn unparsed(&self, bytes: &[u8], error: json::Error) -> Result<Splices, Refusal> {
+        if error == json::Error::TooLarge {
+            return self.uninspected("the message has more than 4 million values");
+        }
+        // Some client might still find a tool list in there.
+        if !self.context.policy().pins.is_empty() && bytes.contains(&b'{') {
+            return self.uninspected("pins cannot be checked in broken JSON");
+        }
+        self.text(bytes, 0)
     }
 
     fn text(&self, text: &[u8], judged: usize) -> Result<Splices, Refusal> {
@@ -277,8 +267,8 @@ impl<H: Host> Judge<'_, H> {
         masks.ok_or(refusal)
     }
 
-    /// Reports what cannot be inspected, and returns the refusal if it may not pass.
-    fn uninspected(&self, why: &'static str) -> Option<Refusal> {
+    /// Reports what cannot be inspected, and refuses it unless it may pass.
+    fn uninspected(&self, why: &'static str) -> Result<Splices, Refusal> {
         let (refusal, blocks) = (
             Cause::Uninspected.because(why),
             self.context.guards_responses(),
@@ -297,67 +287,10 @@ impl<H: Host> Judge<'_, H> {
                 matches: &Vec::new,
             },
         );
-        blocks.then_some(refusal)
-    }
-
-    fn replacement(&self, message: Value, id: Option<Value>, refusal: &Refusal) -> Outcome {
-        match (Role::of(message), id.map(Value::source)) {
-            (Role::Response, id) => {
-                Outcome::Replace(refusal.error(id.or(self.reply_id()).unwrap_or(NULL_ID)))
-            }
-            (Role::Request, Some(id)) => Outcome::Replace(refusal::declined_request(id)),
-            _ => Outcome::Drop,
-        }
-    }
-
-    /// Replaces an event's data going by its start alone. Unless that shows a method, it is taken
-    /// for the answer that the client is waiting for.
-    fn replace_unread(&self, data: &[u8], refusal: &Refusal) -> Outcome {
-        let head = without_bom(data.get(..HEAD_BYTES).unwrap_or(data));
-        let mut parser = self.context.worker.parser.borrow_mut();
-        let document = parser.parse_start(head);
-        let message = document.as_ref().map(|document| document.root());
-        let is_safe = |id: &Value| {
-            Inspection::of_text(&self.context.policy().scanner, id.source(), Carrier::Result)
-                .refusal()
-                .is_none()
-        };
-        let id = message.and_then(rpc::server_id).filter(is_safe);
-        match (message, id.map(Value::source).or(self.reply_id())) {
-            (Some(message), _) if message.get("method").is_some() => {
-                self.replacement(message, id, refusal)
-            }
-            (_, Some(id)) => Outcome::Replace(refusal.error(id)),
-            (_, None) if self.context.is_batch && head.starts_with(b"[") => {
-                self.answer_calls(refusal)
-            }
-            (_, None) => Outcome::Drop,
-        }
-    }
-
-    /// An error for each of the request's calls.
-    fn answer_calls(&self, refusal: &Refusal) -> Outcome {
-        let mut ids = self
-            .context
-            .calls
-            .iter()
-            .filter_map(|call| call.id.as_deref())
-            .peekable();
-        Outcome::Replace(if self.context.is_batch && ids.peek().is_some() {
-            refusal::batch(ids.map(|id| refusal.error(id)))
+        if blocks {
+            Err(refusal)
         } else {
-            refusal.error(ids.next().unwrap_or(NULL_ID))
-        })
+            Ok(Splices::default())
+        }
     }
-
-    fn reply_id(&self) -> Option<&[u8]> {
-        self.context.only_call()?.id.as_deref()
-    }
-}
-
-fn rewrite_event(event: &Event, outcome: Outcome) -> Outcome {
-    Outcome::Replace(match outcome {
-        Outcome::Replace(message) => event.replacement(Some(&message)),
-        _ => event.replacement(None),
-    })
 }

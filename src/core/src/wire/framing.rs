@@ -25,6 +25,8 @@ pub enum Shape {
 #[derive(Default)]
 pub struct Framer {
     in_event_stream: bool,
+    /// Only a body's first unit can be JSON. Looking for more would rescan the rest each time.
+    is_past_start: bool,
     shape: Option<Shape>,
     /// How much of the current unit earlier calls have seen.
     seen: usize,
@@ -75,7 +77,10 @@ impl Framer {
             Shape::Json | Shape::Text => None,
         };
         let unit = found.or(last.then_some((shape, pending.len())))?;
-        *self = Self::new(self.in_event_stream);
+        *self = Self {
+            is_past_start: self.is_past_start || shape != Shape::Space,
+            ..Self::new(self.in_event_stream)
+        };
         Some(unit)
     }
 
@@ -109,13 +114,14 @@ impl Framer {
         if pending.is_empty() || (undecided && !last && pending.len() < LOOKAHEAD) {
             return None;
         }
-        let is_json = matches!(content, [] | [b'{' | b'[', ..]);
+        let is_json = !self.is_past_start && matches!(content, [] | [b'{' | b'[', ..]);
         let shape = match start {
             [0, ..] | [_, 0, ..] | [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0x1F, 0x8B, ..] => {
                 Shape::Foreign
             }
             _ if self.in_event_stream => Shape::Event,
             _ if is_json => Shape::Json,
+            _ if self.is_past_start => Shape::Text,
             _ if FIELDS.iter().any(|field| start.starts_with(field)) => Shape::Event,
             _ => Shape::Text,
         };

@@ -7,6 +7,9 @@ pub const TOOLS_CALL: &str = "tools/call";
 /// The method that lists tools.
 pub const TOOLS_LIST: &str = "tools/list";
 
+/// How many messages a batch may hold.
+pub const MAX_BATCH: usize = 1000;
+
 const ENVELOPE_KEYS: &[&str] = &["jsonrpc", "id", "method", "params", "result", "error"];
 const PARAMS_KEYS: &[&str] = &[
     "name",
