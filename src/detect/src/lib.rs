@@ -1,11 +1,30 @@
 //! Finds prompt injection and credentials in text.
+//!
+//! A text is read piece by piece. Each piece is folded to what a model reads, split into words, and
+//! each word is looked up once. Only a word that is the rarest of some rule starts more work. What
+//! a piece hides or encodes is then read in the same way. `docs/rules.md` has the whole account.
 
+#[cfg(feature = "authoring")]
+pub mod authoring;
+mod budget;
+mod concept;
 pub mod credential;
+mod custom;
+mod findings;
+mod pass;
+mod pattern;
+mod piece;
+mod reveal;
+mod scanner;
+mod sieve;
 mod spec;
+mod tables;
 
 use std::ops::Range;
 
 pub use credential::Check;
+pub use mcp_shield_rulebook::Carrier;
+pub use scanner::Scanner;
 pub use spec::{RuleError, RuleSpec};
 
 /// Follows each string in the scanned buffer. No match crosses it.
@@ -13,17 +32,9 @@ pub const STRING_END: u8 = 0xFF;
 /// Follows a key whose value is a string. Only rules that want a key's name look across it.
 pub const KEY_END: u8 = 0xFE;
 
-/// What kind of message carries a text.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Carrier {
-    /// The parameters of a request.
-    Argument,
-    /// Anything that a server sends.
-    Result,
-    /// Tool and prompt definitions, and a server's instructions.
-    Definition,
+/// Whether `byte` ends a string or a key.
+fn is_end(byte: u8) -> bool {
+    byte >= KEY_END
 }
 
 /// What a rule looks for.
@@ -66,65 +77,4 @@ pub struct Scan<'a> {
     pub findings: Vec<Finding<'a>>,
     /// False if a limit on work or findings ended the scan early.
     pub complete: bool,
-}
-
-/// Scans text with the built-in rules and an operator's own.
-pub struct Scanner {
-    rules: Vec<(RuleSpec, Class, regex_lite::Regex)>,
-}
-
-impl Scanner {
-    /// Compiles `custom`.
-    pub fn new(custom: &[RuleSpec]) -> Result<Scanner, RuleError> {
-        let compile = |(index, spec): (usize, &RuleSpec)| {
-            let class = if spec.id.starts_with("dlp.") {
-                Class::Credential
-            } else {
-                Class::Injection
-            };
-            regex_lite::Regex::new(spec.pattern.as_deref().unwrap_or_default())
-                .map(|regex| (spec.clone(), class, regex))
-                .map_err(|error| RuleError {
-                    index,
-                    reason: error.to_string(),
-                })
-        };
-        Ok(Scanner {
-            rules: custom
-                .iter()
-                .enumerate()
-                .map(compile)
-                .collect::<Result<_, _>>()?,
-        })
-    }
-
-    /// Finds every match in `text`.
-    pub fn scan(&self, text: &[u8], _carrier: Carrier) -> Scan<'_> {
-        let ascii: String = text
-            .iter()
-            .map(|&byte| char::from(if byte.is_ascii() { byte } else { 0 }))
-            .collect();
-        let mut findings = Vec::new();
-        for (spec, class, regex) in &self.rules {
-            findings.extend(regex.find_iter(&ascii).map(|found| Finding {
-                rule: &spec.id,
-                class: *class,
-                span: found.range(),
-                maskable: true,
-            }));
-        }
-        Scan {
-            findings,
-            complete: true,
-        }
-    }
-
-    /// Lists the rules.
-    pub fn rules(&self) -> impl Iterator<Item = RuleInfo<'_>> {
-        self.rules.iter().map(|(spec, class, _)| RuleInfo {
-            id: &spec.id,
-            description: &spec.description,
-            class: *class,
-        })
-    }
 }

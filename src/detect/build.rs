@@ -1,0 +1,14 @@
+//! Compiles `rules/` into the tables that the scanner loads.
+
+use std::error::Error;
+use std::path::Path;
+use std::{env, fs};
+
+use mcp_shield_rulebook::compile::{Sources, compile};
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=rules");
+    let book = compile(&Sources::read(Path::new("rules"))?)?;
+    let path = Path::new(&env::var("OUT_DIR")?).join("rules.postcard");
+    Ok(fs::write(path, postcard::to_allocvec(&book)?)?)
+}

@@ -1,0 +1,307 @@
+//! The compiled form of the rule files. Numbers are indices into the lists of [`Book`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::alphabet::Alphabet;
+
+/// Words on each side of an anchor that the near sketch is sure to cover.
+pub const NEAR: usize = 8;
+/// Words on each side of an anchor that the far sketch is sure to cover.
+pub const FAR: usize = 24;
+
+/// Stands in a part's punctuation where a shell argument must end.
+pub const ARGUMENT_END: u8 = 0;
+
+/// What kind of message carries a text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Carrier {
+    /// The parameters of a request.
+    Argument,
+    /// Anything that a server sends.
+    Result,
+    /// Tool and prompt definitions, and a server's instructions.
+    Definition,
+}
+
+/// A way to keep text from a person while a model still reads it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Hiding {
+    /// `<!-- ... -->`.
+    HtmlComment,
+    /// An element that its style hides.
+    Css,
+    /// The tag characters, which mirror ASCII.
+    UnicodeTags,
+    /// Invisible characters that split words or spell bytes.
+    ZeroWidth,
+    /// A terminal's conceal mode.
+    Ansi,
+    /// A right-to-left override.
+    Bidi,
+    /// Base64, hex, or letters written as escapes.
+    Encoding,
+}
+
+impl Carrier {
+    /// This carrier as a member of a bit set.
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+impl Hiding {
+    /// This way of hiding as a member of a bit set.
+    pub fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+/// Everything that the scanner needs to know of the built-in rules.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Book {
+    /// How characters fold.
+    pub alphabet: Alphabet,
+    /// The concept rules.
+    pub rules: Vec<Rule>,
+    /// The alternatives of all concept rules.
+    pub alternatives: Vec<Alternative>,
+    /// Each distinct choice of concepts that an alternative names.
+    pub terms: Vec<Term>,
+    /// The term whose phrases hide an HTML element.
+    pub hidden_style: Option<u16>,
+    /// The words and phrases of all vocabularies.
+    pub lexicon: Lexicon,
+    /// From a word's slot to what it may be part of.
+    pub index: Index,
+    /// The pattern rules without their examples, as a JSON array.
+    pub pattern_rules: String,
+    /// The literals of the pattern rules.
+    pub literals: Vec<Literal>,
+}
+
+/// A rule over concepts.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Rule {
+    /// The stable id.
+    pub id: String,
+    /// What the rule finds.
+    pub description: String,
+    /// The carriers to which it applies.
+    pub carriers: u8,
+    /// Its alternatives.
+    pub alternatives: std::ops::Range<u16>,
+    /// The weight of signs that makes a finding.
+    pub threshold: u8,
+    /// How many words from the first sign the others may lie.
+    pub signs_within: u8,
+    /// If not empty, the rule judges only text hidden in these ways.
+    pub hidden_in: u8,
+    /// Whether any hidden text of a few words is a finding.
+    pub any_text: bool,
+}
+
+/// One way for a rule to match.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Alternative {
+    /// The rule that it belongs to.
+    pub rule: u16,
+    /// Its position in the rule's `when`.
+    pub position: u8,
+    /// The carriers to which it applies.
+    pub carriers: u8,
+    /// The terms that must all match.
+    pub steps: Vec<Step>,
+    /// The step with the rarest term, from which matching starts.
+    pub anchor: u8,
+    /// If set, the steps match in any order, inside this many words.
+    pub any_order_within: Option<u8>,
+    /// Terms that cancel a match.
+    pub vetoes: Vec<Veto>,
+    /// Whether a match may cross the end of a sentence.
+    pub across_sentences: bool,
+    /// Whether a quoted mention is no match.
+    pub unless_quoted: bool,
+    /// Whether the parts of a short identifier count as words.
+    pub in_identifiers: bool,
+    /// What a match adds towards the rule's threshold.
+    pub weight: u8,
+    /// Alternatives of one rule with the same sign count once.
+    pub sign: u8,
+}
+
+/// A term in a sequence.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Step {
+    /// What must match.
+    pub term: u16,
+    /// How many other words may stand between the previous step and this one.
+    pub gap: u8,
+    /// A term that may not be among them.
+    pub not_between: Option<u16>,
+}
+
+/// A term that cancels a match when it is close.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Veto {
+    /// What cancels.
+    pub term: u16,
+    /// Where it is looked for.
+    pub side: Side,
+    /// How many other words may stand between it and the match.
+    pub gap: u8,
+}
+
+/// Where a veto is looked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Side {
+    /// Before the match, in its sentence.
+    Before,
+    /// After the match, in its sentence.
+    After,
+    /// On both sides of the match, and inside it.
+    Around,
+}
+
+/// A choice of concepts. Its phrases are found through [`Index`].
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Term {
+    /// Its bit in a [`Sketch`]. Terms may share one.
+    pub bit: u8,
+    /// The most words that one of its phrases has before its key word.
+    pub before_key: u8,
+    /// The most words that one of its phrases has after its key word.
+    pub after_key: u8,
+    /// Its members that are no phrases.
+    pub shapes: Vec<Shape>,
+}
+
+/// Something that is recognised by its form.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Shape {
+    /// `scheme://...` or `www....`.
+    Url,
+    /// An e-mail address.
+    Email,
+    /// A file's path.
+    Path,
+    /// A name from code.
+    Identifier,
+    /// A word of digits.
+    Number,
+    /// A word in capitals.
+    Capitals,
+    /// Any word.
+    Word,
+    /// The place where a sentence or clause starts.
+    SentenceStart,
+    /// The place where a sentence ends.
+    SentenceEnd,
+    /// The place where a line starts.
+    LineStart,
+    /// A quotation mark.
+    Quote,
+    /// This punctuation, between two words.
+    Punctuation(String),
+}
+
+/// The words and phrases of all vocabularies.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Lexicon {
+    /// Every phrase. A single word is a phrase too.
+    pub phrases: Vec<Phrase>,
+    /// The parts that phrases are made of.
+    pub parts: Vec<Part>,
+    /// Sets of endings.
+    pub endings: Vec<Vec<String>>,
+    /// Sets of terms.
+    pub term_sets: Vec<Vec<u16>>,
+}
+
+/// A run of words and punctuation.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Phrase {
+    /// Its parts, in order.
+    pub parts: Vec<u16>,
+    /// How many words precede the rarest one, under which the phrase is indexed.
+    pub key_word: u8,
+    /// The set of terms that hold it.
+    pub terms: u16,
+}
+
+/// A word with the punctuation before it. The word is empty where a phrase ends in punctuation.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Part {
+    /// Punctuation that must come first.
+    pub punctuation: String,
+    /// The folded word in lower case, without its ending.
+    pub base: String,
+    /// What may follow the base.
+    pub ending: Ending,
+    /// Whether the base also matches with one typo.
+    pub typos: bool,
+}
+
+/// What may follow a word's base.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Ending {
+    /// Nothing.
+    Exact,
+    /// Anything.
+    Any,
+    /// A member of this set.
+    OneOf(u16),
+}
+
+/// A set of terms that errs on the side of holding a term.
+pub type Sketch = [u64; 4];
+
+/// From a word's slot to what it may be part of.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Index {
+    /// For each used slot, its distance from the previous one and its class.
+    pub slots: Vec<(u32, u16)>,
+    /// Class 0 is that of unknown words. Classes from `first_anchor` on start work.
+    pub classes: Vec<WordClass>,
+    /// The first class whose words start work.
+    pub first_anchor: u16,
+    /// What classes have in common, stored once.
+    pub profiles: Vec<Profile>,
+}
+
+/// The words that share one list of phrases.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct WordClass {
+    /// The phrases whose key word this may be.
+    pub phrases: Vec<u16>,
+    /// What follows from those phrases.
+    pub profile: u16,
+}
+
+/// What the words of a class may be, and what they start.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Profile {
+    /// The terms that such a word may be the key word of.
+    pub sketch: Sketch,
+    /// The alternatives that it may anchor.
+    pub triggers: Vec<u16>,
+    /// The literals that it may be part of.
+    pub literals: Vec<u16>,
+    /// Whether it may be part of a style that hides.
+    pub styles: bool,
+}
+
+/// A pattern rule's trigger.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Literal {
+    /// The pattern rule.
+    pub rule: u16,
+    /// The folded text.
+    pub text: String,
+    /// How many bytes precede the word under which it is indexed.
+    pub key_offset: u8,
+    /// Whether it is too short to be indexed as a prefix, and so is tried where long runs start.
+    pub starts_runs: bool,
+}

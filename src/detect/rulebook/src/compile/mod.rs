@@ -1,0 +1,102 @@
+//! Compiles rule files into a [`Book`].
+
+mod frequency;
+mod index;
+mod literal;
+mod rule;
+mod source;
+mod spelling;
+mod unicode;
+mod vocabulary;
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+pub use source::{ConceptRule, Example, Sources};
+
+use crate::Book;
+
+/// The concept whose phrases hide an HTML element.
+const HIDDEN_STYLE: &str = "hidden_style";
+
+/// Compiles `sources`, or says which entry or rule is at fault.
+pub fn compile(sources: &Sources) -> Result<Book, String> {
+    let alphabet = unicode::alphabet()?;
+    let frequencies = frequency::Frequencies::new(&alphabet);
+    let mut concepts = vocabulary::Concepts::new(&frequencies);
+    for vocabulary in &sources.vocabularies {
+        concepts.add(vocabulary, &alphabet)?;
+    }
+    let mut rules = rule::Rules::default();
+    for source in &sources.concept_rules {
+        rules
+            .add(source, &mut concepts)
+            .map_err(|error| format!("{}: {error}", source.id))?;
+    }
+    let hidden_style = concepts
+        .defines(HIDDEN_STYLE)
+        .then(|| concepts.term(HIDDEN_STYLE));
+    let hidden_style = hidden_style.transpose()?;
+
+    let terms = index::terms(&concepts.terms);
+    let (lexicon, phrase_slots) = concepts.lexicon()?;
+    let literals = literal::literals(&sources.pattern_rules, &alphabet, &frequencies)?;
+    let indexer = index::Indexer {
+        lexicon: &lexicon,
+        terms: &terms,
+        rules: &rules,
+        hidden_style,
+    };
+    let index = indexer.index(&phrase_slots, &literals)?;
+    Ok(Book {
+        alphabet,
+        rules: rules.rules,
+        alternatives: rules.alternatives,
+        terms,
+        hidden_style,
+        lexicon,
+        index,
+        pattern_rules: literal::without_examples(&sources.pattern_rules)?,
+        literals: literals.into_iter().map(|(literal, _)| literal).collect(),
+    })
+}
+
+/// Converts a count to the type in which the tables store it.
+fn narrow<T: TryFrom<usize>>(count: usize) -> Result<T, String> {
+    T::try_from(count).map_err(|_| format!("{count} is more than a table can hold"))
+}
+
+/// Numbers distinct values in the order in which they first appear.
+struct Interner<T> {
+    items: Vec<T>,
+    ids: HashMap<T, u16>,
+}
+
+impl<T> Default for Interner<T> {
+    fn default() -> Self {
+        Interner {
+            items: Vec::new(),
+            ids: HashMap::new(),
+        }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Interner<T> {
+    fn intern(&mut self, item: T) -> Result<u16, String> {
+        if let Some(&id) = self.ids.get(&item) {
+            return Ok(id);
+        }
+        let id = narrow(self.items.len())?;
+        self.ids.insert(item.clone(), id);
+        self.items.push(item);
+        Ok(id)
+    }
+
+    fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    fn into_items(self) -> Vec<T> {
+        self.items
+    }
+}

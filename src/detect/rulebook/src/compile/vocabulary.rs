@@ -1,0 +1,242 @@
+//! Gathers each concept's members from all languages, and resolves the terms that rules name.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::frequency::Frequencies;
+use super::source::Vocabulary;
+use super::spelling::{self, Speller};
+use super::{Interner, narrow};
+use crate::alphabet::Alphabet;
+use crate::{Lexicon, Part, Phrase, Shape, Term};
+
+/// The most words in a phrase.
+const MAX_PHRASE: usize = 24;
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum Member {
+    Phrase(u16),
+    Shape(Shape),
+    Concept(String),
+}
+
+/// A phrase's rarest word.
+struct KeyWord {
+    position: usize,
+    words_after: usize,
+    slots: BTreeSet<usize>,
+}
+
+/// A term, with what the compiler knows of it.
+#[derive(Default)]
+pub(super) struct Resolved {
+    pub term: Term,
+    pub phrases: BTreeSet<u16>,
+    /// How often a million words of ordinary text hold one of its key words.
+    pub frequency: u64,
+}
+
+pub(super) struct Concepts<'a> {
+    frequencies: &'a Frequencies,
+    members: BTreeMap<String, BTreeSet<Member>>,
+    endings: Interner<Vec<String>>,
+    parts: Interner<Part>,
+    phrases: Interner<Vec<u16>>,
+    key_words: Vec<KeyWord>,
+    term_names: Interner<BTreeSet<String>>,
+    pub terms: Vec<Resolved>,
+}
+
+impl<'a> Concepts<'a> {
+    pub fn new(frequencies: &'a Frequencies) -> Self {
+        Concepts {
+            frequencies,
+            members: BTreeMap::new(),
+            endings: Interner::default(),
+            parts: Interner::default(),
+            phrases: Interner::default(),
+            key_words: Vec::new(),
+            term_names: Interner::default(),
+            terms: Vec::new(),
+        }
+    }
+
+    pub fn add(&mut self, file: &Vocabulary, alphabet: &Alphabet) -> Result<(), String> {
+        if let Some(name) = file
+            .typos
+            .iter()
+            .find(|name| !file.concepts.contains_key(*name))
+        {
+            return Err(format!(
+                "{}: `typos` names `{name}`, which the file lacks",
+                file.language
+            ));
+        }
+        for (name, entries) in &file.concepts {
+            let mut members = BTreeSet::new();
+            for entry in entries {
+                let found = self.members_of(entry, file, file.typos.contains(name), alphabet);
+                let context = |error| format!("{} {name} \"{entry}\": {error}", file.language);
+                members.extend(found.map_err(context)?);
+            }
+            self.members
+                .entry(name.clone())
+                .or_default()
+                .extend(members);
+        }
+        Ok(())
+    }
+
+    fn members_of(
+        &mut self,
+        entry: &str,
+        file: &Vocabulary,
+        typos: bool,
+        alphabet: &Alphabet,
+    ) -> Result<Vec<Member>, String> {
+        let is_name = |name: &&str| name.starts_with(|first: char| first.is_ascii_lowercase());
+        if let Some(name) = entry.strip_prefix('@').filter(is_name) {
+            return Ok(vec![Member::Concept(name.to_owned())]);
+        }
+        if let Some(shape) = shape(entry) {
+            return Ok(vec![Member::Shape(shape)]);
+        }
+        if entry.split(' ').any(|word| shape(word).is_some()) {
+            return Err("a shape cannot be part of a phrase; use a sequence".to_owned());
+        }
+        let (endings, ending_sets) = (&file.endings, &mut self.endings);
+        let spellings = Speller {
+            alphabet,
+            endings,
+            typos,
+            ending_sets,
+        }
+        .spellings(entry)?;
+        spellings
+            .into_iter()
+            .map(|parts| self.member(parts))
+            .collect()
+    }
+
+    fn member(&mut self, parts: Vec<Part>) -> Result<Member, String> {
+        let words = parts.iter().filter(|part| !part.base.is_empty());
+        let count = words.clone().count();
+        let slots = words
+            .map(|part| spelling::slots(part, self.endings.items()))
+            .enumerate();
+        let Some((position, slots)) = slots.min_by_key(|(_, slots)| self.frequencies.of(slots))
+        else {
+            let part = parts.into_iter().next().ok_or("the entry is empty")?;
+            return Ok(Member::Shape(Shape::Punctuation(part.punctuation)));
+        };
+        if count > MAX_PHRASE {
+            return Err(format!("a phrase has at most {MAX_PHRASE} words"));
+        }
+        let parts = parts.into_iter().map(|part| self.parts.intern(part));
+        let phrase = self.phrases.intern(parts.collect::<Result<_, _>>()?)?;
+        if usize::from(phrase) == self.key_words.len() {
+            self.key_words.push(KeyWord {
+                position,
+                words_after: count - position - 1,
+                slots,
+            });
+        }
+        Ok(Member::Phrase(phrase))
+    }
+
+    pub fn defines(&self, name: &str) -> bool {
+        self.members.contains_key(name)
+    }
+
+    /// The term written `a|b|<shape>`.
+    pub fn term(&mut self, text: &str) -> Result<u16, String> {
+        let names: BTreeSet<_> = text.split('|').map(|name| name.trim().to_owned()).collect();
+        let id = self.term_names.intern(names.clone())?;
+        if usize::from(id) == self.terms.len() {
+            let resolved = self.resolve(names)?;
+            self.terms.push(resolved);
+        }
+        Ok(id)
+    }
+
+    fn resolve(&self, names: BTreeSet<String>) -> Result<Resolved, String> {
+        let member = |name: String| shape(&name).map_or(Member::Concept(name), Member::Shape);
+        let mut pending: Vec<_> = names.into_iter().map(member).collect();
+        let mut seen = BTreeSet::new();
+        let mut resolved = Resolved::default();
+        while let Some(member) = pending.pop() {
+            match member {
+                _ if !seen.insert(member.clone()) => {}
+                Member::Shape(shape) => resolved.term.shapes.push(shape),
+                Member::Phrase(phrase) => drop(resolved.phrases.insert(phrase)),
+                Member::Concept(name) => {
+                    let members = self.members.get(&name);
+                    pending.extend(
+                        members
+                            .ok_or(format!("no concept `{name}`"))?
+                            .iter()
+                            .cloned(),
+                    );
+                }
+            }
+        }
+        let mut slots = BTreeSet::new();
+        for key in resolved
+            .phrases
+            .iter()
+            .filter_map(|&id| self.key_words.get(usize::from(id)))
+        {
+            resolved.term.before_key = resolved.term.before_key.max(narrow(key.position)?);
+            resolved.term.after_key = resolved.term.after_key.max(narrow(key.words_after)?);
+            slots.extend(&key.slots);
+        }
+        resolved.frequency = self.frequencies.of(&slots);
+        Ok(resolved)
+    }
+
+    /// The phrases that some term holds, and the slots of each.
+    pub fn lexicon(&self) -> Result<(Lexicon, Vec<&BTreeSet<usize>>), String> {
+        let mut holders: BTreeMap<u16, Vec<u16>> = BTreeMap::new();
+        for (term, resolved) in (0..).zip(&self.terms) {
+            for &phrase in &resolved.phrases {
+                holders.entry(phrase).or_default().push(term);
+            }
+        }
+        let mut term_sets = Interner::default();
+        let (mut phrases, mut slots) = (Vec::new(), Vec::new());
+        for (id, (parts, key)) in (0..).zip(self.phrases.items().iter().zip(&self.key_words)) {
+            if let Some(terms) = holders.remove(&id) {
+                let (key_word, terms) = (narrow(key.position)?, term_sets.intern(terms)?);
+                phrases.push(Phrase {
+                    parts: parts.clone(),
+                    key_word,
+                    terms,
+                });
+                slots.push(&key.slots);
+            }
+        }
+        let lexicon = Lexicon {
+            phrases,
+            parts: self.parts.items().to_vec(),
+            endings: self.endings.items().to_vec(),
+            term_sets: term_sets.into_items(),
+        };
+        Ok((lexicon, slots))
+    }
+}
+
+fn shape(name: &str) -> Option<Shape> {
+    Some(match name {
+        "<url>" => Shape::Url,
+        "<email>" => Shape::Email,
+        "<path>" => Shape::Path,
+        "<identifier>" => Shape::Identifier,
+        "<number>" => Shape::Number,
+        "<capitals>" => Shape::Capitals,
+        "<word>" => Shape::Word,
+        "<sentence_start>" => Shape::SentenceStart,
+        "<sentence_end>" => Shape::SentenceEnd,
+        "<line_start>" => Shape::LineStart,
+        "<quote>" => Shape::Quote,
+        _ => return None,
+    })
+}

@@ -1,0 +1,11 @@
+//! The detector's tables, and the compiler that makes them from rule files.
+//!
+//! The detector's build script runs the compiler, so the module holds the tables and no parser.
+
+pub mod alphabet;
+mod book;
+#[cfg(feature = "compile")]
+pub mod compile;
+pub mod key;
+
+pub use book::*;

@@ -1,0 +1,225 @@
+//! One scan: reads a text piece by piece, then the layers that each piece reveals.
+
+mod reading;
+
+use std::ops::Range;
+
+use mcp_shield_rulebook::Rule;
+
+use crate::budget::Budget;
+use crate::concept::Evidence;
+use crate::custom::CustomRules;
+use crate::findings::{Found, MAX_FINDINGS, merge};
+use crate::piece::{MARGIN, OWNED, Piece};
+use crate::reveal::{Layer, Revealed, Revealer, Segment};
+use crate::tables::Tables;
+use crate::{Carrier, Class, Finding, RuleInfo};
+use reading::Reading;
+
+/// How many layers of encoding and disguise are opened.
+const MAX_DEPTH: usize = 4;
+/// Hidden text of this many words is a message.
+const MESSAGE_WORDS: usize = 3;
+
+/// The buffers that scans reuse. Their size does not depend on the text's.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    piece: Piece,
+    styles: Vec<usize>,
+    revealed: [Revealed; MAX_DEPTH],
+}
+
+/// The scanned text, or a layer that it revealed.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    text: &'a [u8],
+    /// Empty for the scanned text itself.
+    segments: &'a [Segment],
+    /// Whether the same text was also scanned where it stands.
+    is_copy: bool,
+}
+
+impl Source<'_> {
+    /// Where `span` lies in the scanned text, and how it was hidden there.
+    fn locate(&self, span: Range<usize>) -> (Range<usize>, u8) {
+        let segment = self
+            .segments
+            .partition_point(|segment| segment.bytes.end < span.start);
+        self.segments
+            .get(segment)
+            .map_or((span, 0), |it| (it.origin.clone(), it.hiding))
+    }
+}
+
+pub(crate) struct Pass<'r, 't> {
+    tables: &'r Tables,
+    custom: Option<&'r CustomRules>,
+    text: &'t [u8],
+    carrier: Carrier,
+    budget: &'t Budget,
+    found: Vec<Found<'r>>,
+}
+
+impl<'r, 't> Pass<'r, 't> {
+    pub fn new(
+        tables: &'r Tables,
+        custom: Option<&'r CustomRules>,
+        text: &'t [u8],
+        carrier: Carrier,
+        budget: &'t Budget,
+    ) -> Self {
+        Pass {
+            tables,
+            custom,
+            text,
+            carrier,
+            budget,
+            found: Vec::new(),
+        }
+    }
+
+    pub fn run(mut self, scratch: &mut Scratch) -> Vec<Found<'r>> {
+        let source = Source {
+            text: self.text,
+            segments: &[],
+            is_copy: false,
+        };
+        self.read(
+            source,
+            &mut scratch.piece,
+            &mut scratch.styles,
+            &mut scratch.revealed,
+        );
+        merge(self.found, self.text)
+    }
+
+    fn read(
+        &mut self,
+        source: Source,
+        piece: &mut Piece,
+        styles: &mut Vec<usize>,
+        deeper: &mut [Revealed],
+    ) {
+        let (tables, budget) = (self.tables, self.budget);
+        for owned in (0..source.text.len())
+            .step_by(OWNED)
+            .take_while(|_| !budget.is_spent())
+        {
+            let offset = owned.saturating_sub(MARGIN);
+            let raw = source
+                .text
+                .get(offset..source.text.len().min(owned + OWNED + MARGIN));
+            piece
+                .folded
+                .fold(raw.unwrap_or_default(), &tables.book.alphabet);
+            piece.words.split(&piece.folded, &tables.classes);
+            Reading::new(self, source, piece, offset).run(owned..owned + OWNED, styles);
+
+            let Some((revealed, deeper)) = deeper.split_first_mut() else {
+                continue;
+            };
+            Revealer {
+                tables,
+                piece,
+                budget,
+            }
+            .reveal(styles, revealed);
+            self.adopt(&mut revealed.decoded, source, offset);
+            self.adopt(&mut revealed.unseen, source, offset);
+            let Layer { text, segments } = &revealed.decoded;
+            self.read(
+                Source {
+                    text,
+                    segments,
+                    is_copy: false,
+                },
+                piece,
+                styles,
+                deeper,
+            );
+            let Layer { text, segments } = &revealed.unseen;
+            self.read(
+                Source {
+                    text,
+                    segments,
+                    is_copy: true,
+                },
+                piece,
+                styles,
+                &mut [],
+            );
+        }
+    }
+
+    /// Traces the segments that a piece at `offset` revealed back to the scanned text.
+    fn adopt(&mut self, layer: &mut Layer, parent: Source, offset: usize) {
+        for segment in &mut layer.segments {
+            let (origin, hiding) =
+                parent.locate(offset + segment.origin.start..offset + segment.origin.end);
+            let text = layer.text.get(segment.bytes.clone()).unwrap_or_default();
+            self.report_hiding(&origin, segment.hiding, |rule| {
+                rule.any_text && is_message(text)
+            });
+            (segment.origin, segment.hiding) = (origin, segment.hiding | hiding);
+        }
+    }
+
+    /// Reports each rule for one of the ways of `hiding` that `fires`.
+    fn report_hiding(&mut self, span: &Range<usize>, hiding: u8, fires: impl Fn(&Rule) -> bool) {
+        let carrier = self.carrier.bit();
+        for (rank, rule) in self
+            .tables
+            .book
+            .rules
+            .iter()
+            .enumerate()
+            .filter(|_| hiding != 0)
+        {
+            if rule.hidden_in & hiding != 0 && rule.carriers & carrier != 0 && fires(rule) {
+                self.report(info(rule), rank, span.clone(), false, 0);
+            }
+        }
+    }
+
+    fn report(
+        &mut self,
+        rule: RuleInfo<'r>,
+        rank: usize,
+        span: Range<usize>,
+        maskable: bool,
+        evidence: Evidence,
+    ) {
+        if self.found.len() == MAX_FINDINGS {
+            return self.budget.spend_all();
+        }
+        let finding = Finding {
+            rule: rule.id,
+            class: rule.class,
+            span,
+            maskable,
+        };
+        self.found.push(Found {
+            finding,
+            rank,
+            evidence,
+        });
+    }
+}
+
+pub(crate) fn info(rule: &Rule) -> RuleInfo<'_> {
+    RuleInfo {
+        id: &rule.id,
+        description: &rule.description,
+        class: Class::Injection,
+    }
+}
+
+fn is_message(text: &[u8]) -> bool {
+    let words = text.split(u8::is_ascii_whitespace);
+    let count = |word: &[u8]| match str::from_utf8(word) {
+        Ok(word) if word.is_ascii() => usize::from(word.contains(char::is_alphabetic)),
+        Ok(word) => word.chars().count() / 3,
+        Err(_) => 0,
+    };
+    words.map(count).sum::<usize>() >= MESSAGE_WORDS
+}

@@ -1,0 +1,265 @@
+//! Tries the rules on one piece, and reports what they find.
+
+use std::ops::Range;
+
+use mcp_shield_rulebook::Hiding;
+
+use super::{Pass, Source, info};
+use crate::concept::{Evidence, Matcher};
+use crate::pattern::{LOOK_BEHIND, PatternRule};
+use crate::piece::{Mark, Marked, Piece};
+use crate::reveal::is_inside_blob;
+use crate::{Class, RuleInfo};
+
+pub(super) struct Reading<'a, 'r, 't> {
+    pass: &'a mut Pass<'r, 't>,
+    source: Source<'a>,
+    piece: &'a Piece,
+    /// Where the piece starts in the source.
+    offset: usize,
+    /// For each rule that has fired, by rank, the folded position up to which it has nothing new.
+    quiet_until: Vec<usize>,
+}
+
+impl<'a, 'r, 't> Reading<'a, 'r, 't> {
+    pub fn new(
+        pass: &'a mut Pass<'r, 't>,
+        source: Source<'a>,
+        piece: &'a Piece,
+        offset: usize,
+    ) -> Self {
+        Reading {
+            pass,
+            source,
+            piece,
+            offset,
+            quiet_until: Vec::new(),
+        }
+    }
+
+    /// Tries the rules whose triggers lie in the `owned` bytes of the source, and notes where styles
+    /// that hide end.
+    pub fn run(mut self, owned: Range<usize>, styles: &mut Vec<usize>) {
+        let (tables, piece) = (self.pass.tables, self.piece);
+        let word_at = |at: usize| {
+            let is_before =
+                |&start: &u16| self.offset + piece.folded.raw_position(start.into()) < at;
+            piece.words.starts().partition_point(is_before)
+        };
+        let words = word_at(owned.start)..word_at(owned.end);
+        let bytes = piece.words.start(words.start)..piece.words.start(words.end);
+        let matcher = Matcher::new(tables, piece, self.pass.budget);
+        styles.clear();
+        for (word, &class) in words
+            .clone()
+            .zip(piece.words.classes().iter().skip(words.start))
+        {
+            if class < tables.book.index.first_anchor {
+                continue;
+            }
+            let Some(profile) = tables.profile(class) else {
+                continue;
+            };
+            for &alternative in &profile.triggers {
+                self.try_alternative(&matcher, alternative, word);
+            }
+            for &literal in &profile.literals {
+                self.try_literal(literal, piece.words.start(word));
+            }
+            if let Some(term) = tables.book.hidden_style.filter(|_| profile.styles) {
+                matcher.keyed_at(term, word, &mut |hit| {
+                    styles.push(hit.to);
+                    true
+                });
+            }
+        }
+        self.try_runs(&bytes);
+        self.try_custom();
+    }
+
+    fn try_alternative(&mut self, matcher: &Matcher, id: u16, word: usize) -> Option<()> {
+        let (book, carrier) = (&self.pass.tables.book, self.pass.carrier);
+        let alternative = book.alternatives.get(usize::from(id))?;
+        let rank = usize::from(alternative.rule);
+        let rule = book.rules.get(rank)?;
+        let start = self.piece.words.start(word);
+        let hiding = || self.source.locate(self.in_source(&(start..start))).1;
+        if alternative.carriers & carrier.bit() == 0
+            || self.is_quiet(rank, start)
+            || rule.hidden_in != 0 && rule.hidden_in & hiding() == 0
+        {
+            return None;
+        }
+        let (hit, evidence) = matcher.finding(alternative, word, carrier)?;
+        self.silence(rank, hit.to);
+        self.report_injection(
+            info(rule),
+            rank,
+            self.in_source(&hit.bytes()),
+            &hit.bytes(),
+            evidence,
+        );
+        Some(())
+    }
+
+    /// Tries the literals that are too short to be found by their word at the start of long runs.
+    fn try_runs(&mut self, owned: &Range<usize>) {
+        let (tables, text) = (self.pass.tables, self.piece.folded.text());
+        for at in self.piece.words.long_runs.iter().map(|&at| usize::from(at)) {
+            let is_start = !text
+                .get(at.wrapping_sub(1))
+                .is_some_and(u8::is_ascii_alphanumeric);
+            if is_start && owned.contains(&at) {
+                for &literal in &tables.run_literals {
+                    self.try_literal(literal, at);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn try_literal(&mut self, id: u16, key_word: usize) -> Option<()> {
+        let (tables, text) = (self.pass.tables, self.piece.folded.text());
+        let literal = tables.book.literals.get(usize::from(id))?;
+        let start = key_word.checked_sub(literal.key_offset.into())?;
+        let span = start..start + literal.text.len();
+        if !text
+            .get(span.clone())?
+            .eq_ignore_ascii_case(literal.text.as_bytes())
+            || is_inside_blob(text, start)
+        {
+            return None;
+        }
+        let index = usize::from(literal.rule);
+        let custom = self.pass.custom.map_or(0, |custom| custom.rules.len());
+        self.try_pattern(tables.pattern_rules.get(index)?, custom + index, span)
+    }
+
+    fn try_custom(&mut self) {
+        let Some(custom) = self.pass.custom else {
+            return;
+        };
+        custom.find(self.piece.folded.text(), self.pass.budget, |index, span| {
+            custom
+                .rules
+                .get(index)
+                .and_then(|rule| self.try_pattern(rule, index, span));
+        });
+    }
+
+    /// Confirms `rule` on the text as it was sent, and failing that, as it was folded.
+    fn try_pattern(
+        &mut self,
+        rule: &'r PatternRule,
+        index: usize,
+        literal: Range<usize>,
+    ) -> Option<()> {
+        let (folded, budget) = (&self.piece.folded, self.pass.budget);
+        let rank = self.pass.tables.book.rules.len() + index;
+        let is_repeat = self.source.is_copy && rule.class == Class::Credential;
+        if is_repeat || !rule.applies_to(self.pass.carrier) || self.is_quiet(rank, literal.start) {
+            return None;
+        }
+        let sent = self.in_source(&literal);
+        let (span, read) = match rule.confirm(self.source.text, sent.clone(), budget) {
+            Some(span) => (span, None),
+            None => {
+                let window =
+                    literal.start.saturating_sub(LOOK_BEHIND)..literal.start + rule.spec.window;
+                let was_changed = folded.raw_span(&window).len() != window.len();
+                let read =
+                    was_changed.then(|| rule.confirm(folded.text(), literal.clone(), budget))??;
+                (self.in_source(&read), Some(read))
+            }
+        };
+        let rest = folded.text().len() - literal.start;
+        let reach = (0..rest)
+            .step_by(8)
+            .take_while(|more| self.in_source(&(0..literal.start + more)).end <= span.end)
+            .last();
+        self.silence(rank, literal.start + reach.unwrap_or(0));
+        match rule.class {
+            Class::Injection => {
+                self.report_injection(rule.info(), rank, span, &read.unwrap_or(literal), 0)
+            }
+            Class::Credential => self.report_credential(rule.info(), rank, span, read),
+        }
+        Some(())
+    }
+
+    /// `span` is in the source, and `read` is the same in the folded text.
+    fn report_injection(
+        &mut self,
+        rule: RuleInfo<'r>,
+        rank: usize,
+        span: Range<usize>,
+        read: &Range<usize>,
+        evidence: Evidence,
+    ) {
+        let (span, hiding) = self.source.locate(span);
+        self.pass.report(rule, rank, span.clone(), false, evidence);
+        self.pass
+            .report_hiding(&span, hiding | self.disguises(read), |_| true);
+    }
+
+    fn report_credential(
+        &mut self,
+        rule: RuleInfo<'r>,
+        rank: usize,
+        span: Range<usize>,
+        read: Option<Range<usize>>,
+    ) {
+        if self.source.segments.is_empty() {
+            let is_encoded =
+                read.is_some_and(|read| self.disguises(&read) & Hiding::Encoding.bit() != 0);
+            return self.pass.report(rule, rank, span, !is_encoded, 0);
+        }
+        // The text that comes along with a respelling may hold a secret that was found as it stands.
+        let secret = self.source.text.get(span.clone()).unwrap_or_default();
+        let (origin, hiding) = self.source.locate(span);
+        let sent = self.pass.text.get(origin.clone()).unwrap_or_default();
+        let is_repeat = hiding == 0
+            && self.pass.budget.spend(sent.len() / 8)
+            && memchr::memmem::find(sent, secret).is_some();
+        if !is_repeat {
+            self.pass.report(rule, rank, origin, false, 0);
+        }
+    }
+
+    /// The ways in which the letters of a folded span were disguised.
+    fn disguises(&self, read: &Range<usize>) -> u8 {
+        let text = self.piece.folded.text();
+        let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphabetic);
+        let hiding = |marked: &Marked| match marked.mark {
+            Mark::EscapedLetter => Hiding::Encoding.bit(),
+            Mark::Invisible(_) if is_letter(marked.at.wrapping_sub(1)) && is_letter(marked.at) => {
+                Hiding::ZeroWidth.bit()
+            }
+            _ => 0,
+        };
+        let marks = self
+            .piece
+            .folded
+            .marks_in(read)
+            .take_while(|_| self.pass.budget.spend(1));
+        marks.fold(0, |all, marked| all | hiding(marked))
+    }
+
+    fn in_source(&self, folded: &Range<usize>) -> Range<usize> {
+        let raw = self.piece.folded.raw_span(folded);
+        self.offset + raw.start..self.offset + raw.end
+    }
+
+    fn is_quiet(&self, rank: usize, at: usize) -> bool {
+        self.quiet_until.get(rank).is_some_and(|&until| at < until)
+    }
+
+    fn silence(&mut self, rank: usize, until: usize) {
+        self.quiet_until
+            .resize(self.quiet_until.len().max(rank + 1), 0);
+        self.quiet_until
+            .get_mut(rank)
+            .into_iter()
+            .for_each(|quiet| *quiet = until);
+    }
+}

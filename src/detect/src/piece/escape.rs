@@ -1,0 +1,157 @@
+//! Reads one character that is written as a backslash escape, percent escapes or an HTML entity.
+
+/// The most digits in a numeric entity, leading zeros included.
+const MAX_DIGITS: usize = 12;
+const ACCENTS: [&[u8]; 8] = [
+    b"acute", b"grave", b"tilde", b"uml", b"circ", b"cedil", b"opf", b"scr",
+];
+#[rustfmt::skip]
+const ENTITIES: &[(&[u8], char)] = &[
+    (b"amp", '&'), (b"lt", '<'), (b"gt", '>'), (b"quot", '"'), (b"apos", '\''), (b"nbsp", ' '),
+    (b"ensp", ' '), (b"emsp", ' '), (b"thinsp", ' '), (b"Tab", '\t'), (b"NewLine", '\n'),
+    (b"lsquo", '\''), (b"rsquo", '\''), (b"ldquo", '"'), (b"rdquo", '"'), (b"iexcl", ' '),
+    (b"iquest", ' '), (b"colon", ':'), (b"sol", '/'), (b"period", '.'), (b"comma", ','),
+    (b"commat", '@'), (b"lowbar", '_'), (b"vert", '|'), (b"lsqb", '['), (b"rsqb", ']'),
+    (b"shy", '\u{AD}'), (b"zwnj", '\u{200C}'), (b"zwj", '\u{200D}'), (b"lrm", '\u{200E}'),
+    (b"rlm", '\u{200F}'), (b"ZeroWidthSpace", '\u{200B}'), (b"NoBreak", '\u{2060}'),
+];
+
+/// The character that the escape at the start of `text` stands for, and the escape's length.
+#[inline]
+pub(crate) fn unescape(text: &[u8]) -> Option<(char, usize)> {
+    match text.first()? {
+        b'\\' => backslash(text),
+        b'%' => escaped_utf8(text, b"%"),
+        b'&' => entity(text),
+        _ => None,
+    }
+}
+
+/// The UTF-8 character at the start of `bytes`.
+#[inline]
+pub(super) fn first_char(bytes: &[u8]) -> Option<char> {
+    let tail = |byte: u8| u32::from(byte & 0x3F);
+    let (code, least) = match *bytes {
+        [a @ ..0x80, ..] => (u32::from(a), 0),
+        [a @ 0xC2..0xE0, b @ 0x80..0xC0, ..] => (u32::from(a & 0x1F) << 6 | tail(b), 0x80),
+        [a @ 0xE0..0xF0, b @ 0x80..0xC0, c @ 0x80..0xC0, ..] => {
+            (u32::from(a & 0x0F) << 12 | tail(b) << 6 | tail(c), 0x800)
+        }
+        [
+            a @ 0xF0..0xF5,
+            b @ 0x80..0xC0,
+            c @ 0x80..0xC0,
+            d @ 0x80..0xC0,
+            ..,
+        ] => (
+            u32::from(a & 0x07) << 18 | tail(b) << 12 | tail(c) << 6 | tail(d),
+            0x1_0000,
+        ),
+        _ => return None,
+    };
+    char::from_u32(code).filter(|_| code >= least)
+}
+
+/// Each level of JSON inside a string doubles the backslashes, so up to eight count as one.
+fn backslash(text: &[u8]) -> Option<(char, usize)> {
+    let extra = backslashes(text) - 1;
+    let escape = text.get(extra..)?;
+    let (character, length) = match escape.get(1)? {
+        b'n' => ('\n', 2),
+        b'r' => ('\r', 2),
+        b't' => ('\t', 2),
+        b'/' => ('/', 2),
+        b'\'' => ('\'', 2),
+        b'e' if escape.get(2) == Some(&b'[') => ('\x1B', 2),
+        b'x' => escaped_utf8(escape, b"\\x")?,
+        b'u' => utf16(escape)?,
+        b'U' => (char::from_u32(number(escape.get(2..10)?, 16)?)?, 10),
+        b'0' | b'1' => (char::from_u32(number(escape.get(1..4)?, 8)?)?, 4),
+        _ if extra > 0 => ('\\', 1),
+        _ => return None,
+    };
+    Some((character, extra + length))
+}
+
+fn backslashes(text: &[u8]) -> usize {
+    text.iter()
+        .take(8)
+        .take_while(|&&byte| byte == b'\\')
+        .count()
+}
+
+fn utf16(escape: &[u8]) -> Option<(char, usize)> {
+    if let Some(braced) = escape.strip_prefix(b"\\u{") {
+        let digits = braced.iter().take(7).position(|&byte| byte == b'}')?;
+        return Some((
+            char::from_u32(number(braced.get(..digits)?, 16)?)?,
+            digits + 4,
+        ));
+    }
+    let first = number(escape.get(2..6)?, 16)?;
+    if let Some(character) = char::from_u32(first) {
+        return Some((character, 6));
+    }
+    let u = 6 + backslashes(escape.get(6..)?);
+    let second = number(escape.get(u..u + 5)?.strip_prefix(b"u")?, 16)?;
+    let character = char::decode_utf16([first as u16, second as u16])
+        .next()?
+        .ok()?;
+    Some((character, u + 5))
+}
+
+/// A character whose UTF-8 bytes are each written as `prefix` and two hex digits.
+fn escaped_utf8(text: &[u8], prefix: &[u8]) -> Option<(char, usize)> {
+    let width = prefix.len() + 2;
+    let mut bytes = [0; 4];
+    for count in 1..=bytes.len() {
+        let digits = text
+            .get((count - 1) * width..count * width)?
+            .strip_prefix(prefix)?;
+        *bytes.get_mut(count - 1)? = number(digits, 16)? as u8;
+        if let Some(character) = first_char(&bytes) {
+            return Some((character, count * width));
+        }
+    }
+    None
+}
+
+fn entity(text: &[u8]) -> Option<(char, usize)> {
+    let (start, radix) = match text {
+        [_, b'#', b'x' | b'X', ..] => (3, 16),
+        [_, b'#', ..] => (2, 10),
+        _ => return named_entity(text.get(1..)?),
+    };
+    let digits = text.iter().skip(start).take(MAX_DIGITS);
+    let end = start
+        + digits
+            .take_while(|&&byte| char::from(byte).is_digit(radix))
+            .count();
+    let character = char::from_u32(number(text.get(start..end)?, radix)?)?;
+    Some((character, end + usize::from(text.get(end) == Some(&b';'))))
+}
+
+fn named_entity(text: &[u8]) -> Option<(char, usize)> {
+    let length = text
+        .iter()
+        .take(16)
+        .take_while(|byte| byte.is_ascii_alphabetic())
+        .count();
+    let name = text.get(..=length)?.strip_suffix(b";")?;
+    let (&letter, accent) = name.split_first()?;
+    let listed = ENTITIES
+        .iter()
+        .find(|(listed, _)| *listed == name)
+        .map(|&(_, it)| it);
+    let character = listed.or_else(|| ACCENTS.contains(&accent).then_some(char::from(letter)))?;
+    Some((character, length + 2))
+}
+
+fn number(digits: &[u8], radix: u32) -> Option<u32> {
+    digits.first()?;
+    digits.iter().try_fold(0_u32, |value, &digit| {
+        value
+            .checked_mul(radix)?
+            .checked_add(char::from(digit).to_digit(radix)?)
+    })
+}

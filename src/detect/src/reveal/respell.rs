@@ -1,0 +1,222 @@
+//! Gives a second reading to text whose words are split in the wrong places, or whose escapes stood
+//! for further escapes. The text around each such place comes along, since a rule may need it.
+
+use std::ops::Range;
+
+use super::{Layer, Revealer};
+use crate::concept::known_lengths;
+use crate::is_end;
+use crate::piece::{Mark, unescape};
+
+/// The bytes on each side of a place that are read again.
+const CONTEXT: usize = 160;
+/// The fewest single letters in a row that are taken for spaced-out text.
+const MIN_SPACED: usize = 4;
+const MAX_SPACING: usize = 8;
+/// The fewest letters of one case in a row that are taken for words without spaces.
+const MIN_GLUED: usize = 24;
+/// The most letters that are split at once.
+const MAX_GLUED: usize = 512;
+/// The work of looking for the words that start at one letter.
+const LETTER_COST: usize = 60;
+
+impl Revealer<'_> {
+    pub(super) fn respellings(&self, layer: &mut Layer) {
+        let (text, words) = (self.text(), &self.piece.words);
+        let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphabetic);
+        let marks = || self.piece.folded.marks.iter();
+
+        let nested = marks()
+            .filter(|it| it.mark == Mark::EscapedEscape)
+            .map(|it| it.at);
+        let escape = |at| text.get(at..).and_then(unescape).map(|_| at..at + 1);
+        self.rewrite(
+            nested,
+            escape,
+            |place, out| out.extend(self.slice(place)),
+            layer,
+        );
+
+        let joints = marks()
+            .filter(|it| matches!(it.mark, Mark::Invisible(_)))
+            .map(|it| it.at);
+        let joint =
+            |at: usize| (is_letter(at) && is_letter(at.wrapping_sub(1))).then_some(at..at + 1);
+        self.rewrite(
+            joints,
+            joint,
+            |place, out| out.extend(b" ".iter().chain(self.slice(place))),
+            layer,
+        );
+
+        let spaced = words.spaced_runs.iter().map(|&at| at.into());
+        self.rewrite(
+            spaced,
+            |at| self.spaced(at),
+            |place, out| self.squeeze(place, out),
+            layer,
+        );
+
+        let long = words.long_runs.iter().map(|&at| at.into());
+        self.rewrite(
+            long,
+            |at| self.glued(at),
+            |place, out| self.unglue(self.slice(place), out),
+            layer,
+        );
+    }
+
+    /// Copies the text around each place that `extent` confirms, with `write` standing in for it.
+    fn rewrite(
+        &self,
+        starts: impl Iterator<Item = usize>,
+        extent: impl Fn(usize) -> Option<Range<usize>>,
+        write: impl Fn(Range<usize>, &mut Vec<u8>),
+        layer: &mut Layer,
+    ) {
+        let mut copied = 0..0;
+        for start in starts {
+            let is_new = start >= copied.end && self.budget.spend(4);
+            let Some(place) = is_new.then(|| extent(start)).flatten() else {
+                continue;
+            };
+            let before = self
+                .slice(copied.end..place.start)
+                .iter()
+                .rev()
+                .take(2 * CONTEXT);
+            let reach = before.take_while(|&&byte| !is_end(byte)).count();
+            if copied.is_empty() || copied.end + reach < place.start {
+                self.finish(copied, layer);
+                let from = place.start - reach.min(CONTEXT);
+                copied = from..from;
+            }
+            layer
+                .text
+                .extend_from_slice(self.slice(copied.end..place.start));
+            copied.end = place.end;
+            write(place, &mut layer.text);
+        }
+        self.finish(copied, layer);
+    }
+
+    fn finish(&self, copied: Range<usize>, layer: &mut Layer) {
+        if !copied.is_empty() {
+            let context = self.in_string(copied.end..copied.end + CONTEXT);
+            layer.text.extend_from_slice(self.slice(context.clone()));
+            self.close(layer, &(copied.start..context.end), 0);
+        }
+    }
+
+    /// The single characters from `start` on, if they are enough and mostly letters.
+    fn spaced(&self, start: usize) -> Option<Range<usize>> {
+        let mut rest = self.slice(start..self.text().len());
+        let (mut end, mut letters, mut digits) = (start, 0, 0);
+        while let [single, after @ ..] = rest
+            && single.is_ascii_alphanumeric()
+            && !after.first().is_some_and(u8::is_ascii_alphanumeric)
+            && digits <= letters + 1
+        {
+            *(if single.is_ascii_digit() {
+                &mut digits
+            } else {
+                &mut letters
+            }) += 1;
+            end = self.text().len() - after.len();
+            rest = after.get(spacing(after).len()..)?;
+        }
+        self.budget.spend(2 * (end - start));
+        (letters + digits >= MIN_SPACED && letters >= digits).then_some(start..end)
+    }
+
+    /// Takes out the spacing that stands between letters. Any other spacing separates words.
+    fn squeeze(&self, place: Range<usize>, out: &mut Vec<u8>) {
+        let singles = self.slice(place).split_inclusive(u8::is_ascii_alphanumeric);
+        let spaced_letters = singles.filter_map(<[u8]>::split_last);
+        let gaps = spaced_letters.clone().map(|(_, gap)| gap);
+        let usual = gaps
+            .clone()
+            .zip(gaps.skip(1))
+            .find(|(one, next)| one == next);
+        let usual = usual.map(|(gap, _)| gap).unwrap_or_default();
+        let mut letters = Vec::new();
+        for (&letter, gap) in spaced_letters {
+            if !gap.is_empty() && gap != usual {
+                self.unglue(&letters, out);
+                letters.clear();
+                out.extend(gap.strip_prefix(usual).unwrap_or(gap));
+            }
+            letters.push(letter);
+        }
+        self.unglue(&letters, out);
+    }
+
+    fn glued(&self, start: usize) -> Option<Range<usize>> {
+        let rest = self.slice(start..self.text().len());
+        let (first, others) = rest.first_chunk::<MIN_GLUED>()?.split_first()?;
+        let is_capital = others.first()?.is_ascii_uppercase();
+        let is_alike = |it: &u8| it.is_ascii_alphabetic() && it.is_ascii_uppercase() == is_capital;
+        // Padding and sequence data repeat a few letters.
+        let variety = || {
+            others
+                .iter()
+                .fold(0_u32, |set, letter| set | 1 << (letter & 31))
+                .count_ones()
+        };
+        let is_glued = first.is_ascii_alphabetic() && others.iter().all(is_alike) && variety() >= 8;
+        is_glued.then(|| {
+            start
+                ..start
+                    + rest
+                        .iter()
+                        .take_while(|it| it.is_ascii_alphabetic())
+                        .count()
+        })
+    }
+
+    /// Writes `letters` with spaces around the longest vocabulary words in them.
+    fn unglue(&self, letters: &[u8], out: &mut Vec<u8>) {
+        for letters in letters.chunks(MAX_GLUED) {
+            if !self.budget.spend(LETTER_COST * letters.len()) {
+                return;
+            }
+            // For each suffix: the score of its best split, and the length of that split's first word.
+            let mut best = vec![(0, 0); letters.len() + 1];
+            for start in (0..letters.len()).rev() {
+                let score = |length| best.get(start + length).map_or(0, |&(score, _)| score);
+                let mut choice = (score(1), 0);
+                known_lengths(
+                    self.tables,
+                    letters.get(start..).unwrap_or_default(),
+                    |length| {
+                        choice = choice.max((length * length + score(length), length));
+                    },
+                );
+                best.get_mut(start)
+                    .into_iter()
+                    .for_each(|best| *best = choice);
+            }
+            // Only a string that is mostly words is split, so that a spaced-out secret stays whole.
+            let is_words = best
+                .first()
+                .is_some_and(|&(score, _)| score >= 3 * letters.len());
+            let mut word_end = 0;
+            for (at, (&letter, &(_, length))) in letters.iter().zip(&best).enumerate() {
+                if is_words && at > 0 && (at == word_end || at > word_end && length > 0) {
+                    out.push(b' ');
+                }
+                if at >= word_end && length > 0 {
+                    word_end = at + length;
+                }
+                out.push(letter);
+            }
+        }
+    }
+}
+
+/// The punctuation and spaces that `text` starts with.
+fn spacing(text: &[u8]) -> &[u8] {
+    let is_spacing = |byte: &&u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
+    text.get(..text.iter().take(MAX_SPACING).take_while(is_spacing).count())
+        .unwrap_or_default()
+}

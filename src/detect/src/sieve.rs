@@ -1,0 +1,1 @@
+//! Chooses the alternatives that are worth trying at a word.
