@@ -1,13 +1,12 @@
 """Pins: only approved tool definitions are listed, and only their tools can be called."""
 
-import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 
 from harness import expect
 from harness.envoy import Setup
 from harness.expect import cases
-from harness.messages import LIST_TOOLS, call, event, kind, listing, messages_in, policy, tool
+from harness.messages import LIST_TOOLS, call, event, kind, listing, messages_in, pins, policy, tool
 from harness.upstream import SSE, Response
 
 SCHEMA = {"type": "object", "properties": {"query": {"type": "string", "maxLength": 80}}}
@@ -17,13 +16,7 @@ FETCH = tool("fetch")
 
 
 def pinning(*tools, mode="enforce", **more):
-    """Users store these digests, so their form is worked out here without the project's code."""
-
-    def digest(definition):
-        text = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
-
-    return policy(mode, pins={tool["name"]: digest(tool) for tool in tools}, **more)
+    return policy(mode, pins=pins(*tools), **more)
 
 
 def test_pinned_tool_is_listed_and_can_be_called(guard, mode):

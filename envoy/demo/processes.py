@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Self, TypeVar
@@ -48,24 +48,32 @@ def events_in(log: str) -> list[Json]:
 
 
 @contextmanager
-def demo_server(*options: str) -> Iterator[int]:
-    """Runs server.py on a free port, and yields the port."""
-    port = free_port()
-    command = [sys.executable, str(SERVER), f"--port={port}", *options]
+def listening(command: Sequence[str | Path], port: int) -> Iterator[int]:
+    """Runs a server, and yields its port once it takes connections there."""
     # In its own session, Ctrl-C reaches only the parent, which stops things in order.
     with subprocess.Popen(command, start_new_session=True) as process:
 
-        def listening() -> bool:
+        def is_up() -> bool:
             if process.poll() is not None:
-                raise StartError("The demo server did not start.")
+                raise StartError(f"The server did not start: {command}")
             with socket.socket() as probe:
                 return probe.connect_ex((LOOPBACK, port)) == 0
 
         try:
-            wait_for(listening, "the demo server")
+            wait_for(is_up, f"a server on port {port}")
             yield port
         finally:
             process.kill()
+
+
+def python_server(script: Path, *options: str) -> AbstractContextManager[int]:
+    """Runs a script that takes `--port`, on a free one."""
+    port = free_port()
+    return listening([sys.executable, script, f"--port={port}", *options], port)
+
+
+def demo_server(*options: str) -> AbstractContextManager[int]:
+    return python_server(SERVER, *options)
 
 
 class Envoy:

@@ -1,5 +1,6 @@
 """Policies, JSON-RPC messages and event streams, as tests write and read them."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -54,6 +55,16 @@ def result(text: str, id: Any = 1) -> Json:
 
 def tool(name: str, description: str = "Does one thing.", **more: Any) -> Json:
     return {"name": name, "description": description, "inputSchema": {"type": "object"}, **more}
+
+
+def pins(*tools: Json) -> dict[str, str]:
+    """Users store these digests, so their form is worked out here without the project's code."""
+
+    def digest(definition: Json) -> str:
+        text = json.dumps(definition, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        return "sha256:" + hashlib.sha256(text.encode()).hexdigest()
+
+    return {tool["name"]: digest(tool) for tool in tools}
 
 
 def prose(size: int) -> str:
