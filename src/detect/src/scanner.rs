@@ -33,7 +33,7 @@ impl Scanner {
         }
         for (index, spec) in custom.iter().enumerate() {
             scanner
-                .verify(spec)
+                .verify(spec, index)
                 .map_err(|reason| RuleError { index, reason })?;
         }
         Ok(scanner)
@@ -85,8 +85,13 @@ impl Scanner {
     }
 
     /// Examples are named by position, since they may be shaped like secrets.
-    fn verify(&self, spec: &RuleSpec) -> Result<(), String> {
-        if self.rules().filter(|rule| rule.id == spec.id).count() > 1 {
+    fn verify(&self, spec: &RuleSpec, index: usize) -> Result<(), String> {
+        let built_in = self.tables.book.rules.len() + self.tables.pattern_rules.len();
+        if self
+            .rules()
+            .take(built_in + index)
+            .any(|rule| rule.id == spec.id)
+        {
             return Err(format!("another rule has the id `{}`", spec.id));
         }
         let fires = |example: &String| self.fires(&spec.id, example, usual_carrier(&spec.carriers));

@@ -8,7 +8,7 @@ use wide::u8x16;
 
 use super::PADDED;
 use super::escape::{first_char, unescape};
-use super::lanes::{load, within};
+use super::lanes::{load, padded, within};
 
 const ESCAPE: char = '\x1B';
 /// The most bytes in the parameters of a terminal's control sequence.
@@ -175,36 +175,48 @@ impl Folded {
         self.push([byte], 1);
     }
 
-    /// Reads past `[`, parameters and a final byte, and returns their length.
+    /// Reads past `[`, parameters and a final byte, which may be escapes too. Returns their length.
     fn skip_control_sequence(&mut self, raw: &[u8], escape: Range<usize>) -> usize {
-        let Some([b'[', sequence @ ..]) = raw.get(escape.end..) else {
+        let mut length = 0;
+        let mut characters = std::iter::from_fn(|| {
+            let rest = raw.get(escape.end + length..)?;
+            let (character, read) = unescape(rest).or(rest.first().map(|&it| (it.into(), 1)))?;
+            length += read;
+            u8::try_from(character).ok()
+        });
+        if characters.next() != Some(b'[') {
             return 0;
-        };
-        let is_parameter = |byte: &&u8| (0x20..0x40).contains(*byte);
-        let length = sequence
-            .iter()
-            .take(MAX_CONTROL_SEQUENCE)
-            .take_while(is_parameter)
-            .count();
-        let Some((parameters, [last @ 0x40..0x7F, ..])) = sequence.split_at_checked(length) else {
-            return 0;
-        };
-        if *last == b'm' {
-            let mut modes = parameters.split(|&byte| byte == b';');
-            while let Some(mode) = modes.next() {
-                match mode {
-                    b"8" | b"08" => self.mark(Mark::Conceal, escape.clone()),
-                    b"" | b"0" | b"00" | b"28" => self.mark(Mark::Reset, escape.clone()),
-                    // A colour follows, as one number or three.
-                    b"38" | b"48" => {
-                        let last = if modes.next() == Some(b"2") { 2 } else { 0 };
-                        modes.nth(last);
-                    }
-                    _ => {}
+        }
+        let (mut parameters, mut count) = ([0; MAX_CONTROL_SEQUENCE], 0);
+        let last = loop {
+            match (characters.next(), parameters.get_mut(count)) {
+                (Some(byte @ 0x20..0x40), Some(parameter)) => {
+                    (*parameter, count) = (byte, count + 1)
                 }
+                (Some(last @ 0x40..0x7F), _) => break last,
+                _ => return 0,
+            }
+        };
+        if last == b'm' {
+            self.mark_modes(parameters.get(..count).unwrap_or_default(), escape);
+        }
+        length
+    }
+
+    fn mark_modes(&mut self, parameters: &[u8], escape: Range<usize>) {
+        let mut modes = parameters.split(|&byte| byte == b';');
+        while let Some(mode) = modes.next() {
+            match mode {
+                b"8" | b"08" => self.mark(Mark::Conceal, escape.clone()),
+                b"" | b"0" | b"00" | b"28" => self.mark(Mark::Reset, escape.clone()),
+                // A colour follows, as one number or three.
+                b"38" | b"48" => {
+                    let last = if modes.next() == Some(b"2") { 2 } else { 0 };
+                    modes.nth(last);
+                }
+                _ => {}
             }
         }
-        length + 2
     }
 
     #[inline]
@@ -228,15 +240,23 @@ impl Folded {
     }
 }
 
-/// Copies from `raw` up to the next special byte, and returns how much that was.
+/// Copies from `raw` up to the next special byte. Returns how much that was, or more at the end.
 #[inline]
 fn copy_plain(raw: &[u8], from: usize, folded: &mut [u8; PADDED], to: usize) -> usize {
     let mut copied = 0;
-    while let Some(block) = raw.get(from + copied..).and_then(<[u8]>::first_chunk::<33>)
+    while let Some(rest @ [_, ..]) = raw.get(from + copied..)
         && let Some(room) = folded
             .get_mut(to + copied..)
             .and_then(<[u8]>::first_chunk_mut::<32>)
     {
+        let tail: [u8; 33];
+        let block = match rest.first_chunk() {
+            Some(block) => block,
+            None => {
+                tail = padded(rest);
+                &tail
+            }
+        };
         let (low, high) = (load(block, 0), load(block, 16));
         *room = bytemuck::cast([low, high]);
         let found = specials(low, load(block, 1)) | specials(high, load(block, 17)) << 16;
@@ -245,21 +265,18 @@ fn copy_plain(raw: &[u8], from: usize, folded: &mut [u8; PADDED], to: usize) -> 
         }
         copied += 32;
     }
-    let tail = raw
-        .iter()
-        .skip(from + copied)
-        .take_while(|&&byte| !is_special(byte));
-    let room = folded.iter_mut().skip(to + copied);
-    copied + room.zip(tail).map(|(to, from)| *to = *from).count()
+    copied
 }
 
-/// Whether folding may change the text at `byte`. Most Chinese and Korean needs no folding.
+/// Whether folding may change the character that starts with `byte`. Most of Chinese and Korean
+/// needs no folding. A byte that starts no character becomes a space.
 #[inline]
 pub(super) fn is_special(byte: u8) -> bool {
-    matches!(byte, 0x08 | 0x1B | b'!' | b'%' | b'&' | b'\\' | 0x7F | 0xC2..=0xE3 | 0xEF..=0xF4)
+    matches!(byte, 0x08 | 0x1B | b'!' | b'%' | b'&' | b'\\' | 0x7F..=0xE3 | 0xEF..=0xF4)
 }
 
-/// A bit for each special byte. None matters before a quote, which spares every `\"`.
+/// A bit for each special byte that starts a character, and for an ASCII byte that the rest of some
+/// other character clings to. None matters before a quote, which spares every `\"`.
 #[inline(always)]
 pub(super) fn specials(bytes: u8x16, next: u8x16) -> u32 {
     // No two special ASCII bytes share their low four bits.
@@ -270,5 +287,6 @@ pub(super) fn specials(bytes: u8x16, next: u8x16) -> u32 {
         .shuffle(bytes & u8x16::splat(0x0F))
         .simd_eq(bytes);
     let special = ascii | within(bytes, 0xC2, 0xE3) | within(bytes, 0xEF, 0xF4);
-    (special & !next.simd_eq(u8x16::splat(b'"'))).to_bitmask()
+    let clung_to = within(next, 0x80, 0xBF) & !bytes;
+    (special & !next.simd_eq(u8x16::splat(b'"')) | clung_to).to_bitmask()
 }

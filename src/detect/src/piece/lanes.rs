@@ -10,8 +10,13 @@ pub(crate) fn load(bytes: &[u8], at: usize) -> u8x16 {
 }
 
 #[cold]
-fn padded(bytes: &[u8]) -> [u8; 16] {
-    std::array::from_fn(|at| bytes.get(at).copied().unwrap_or(0))
+pub(super) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    let mut padded = [0; N];
+    padded
+        .iter_mut()
+        .zip(bytes)
+        .for_each(|(to, from)| *to = *from);
+    padded
 }
 
 /// All ones in each lane whose byte is in `first..=last`.

@@ -1,227 +1,108 @@
 //! Opens base64 and hex.
 //!
 //! Most long runs are media, hashes and ids, so a run is not decoded but probed, at its start and
-//! every 48 bytes. A probe asks whether 16 symbols spell text in any alignment. Text that fills 64
+//! every 48 bytes. A probe asks whether 16 symbols spell text in any alignment. Text that fills 80
 //! symbols anywhere in a blob is therefore found.
 
 use mcp_shield_rulebook::Hiding;
-use wide::u8x16;
+use wide::{u8x16, u16x8};
 
+use super::codec::{Codec, Decoder};
 use super::{Layer, Revealer, is_textual};
-use crate::piece::{LONG_RUN, load, within};
+use crate::piece::{load, within};
 
-/// How many symbols before a probe the text may have begun.
-const LOOK_BACK: usize = 96;
 /// Each byte that cannot be text adds this much doubt, and each other byte takes one away.
 const DOUBT: usize = 12;
 const MAX_DOUBT: usize = 3 * DOUBT;
 const PROBE_COST: usize = 10;
+const TRIAL_COST: usize = 30;
 /// A credential after this much base64 is part of a blob.
 const BLOB: usize = 64;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Codec {
-    Base64,
-    Hex,
-    /// Pairs of hex digits with one byte between them.
-    SpacedHex,
-}
+/// The top two bits of the bytes that start at each of 16 symbols, a bit for each symbol.
+#[derive(Clone, Copy)]
+struct TopBits(u32, u32);
 
-impl Codec {
-    #[inline]
-    fn value(self, symbol: u8) -> Option<u8> {
-        match self {
-            Codec::Base64 => match symbol {
-                b'A'..=b'Z' => Some(symbol - b'A'),
-                b'a'..=b'z' => Some(symbol - b'a' + 26),
-                b'0'..=b'9' => Some(symbol - b'0' + 52),
-                b'+' | b'-' => Some(62),
-                b'/' | b'_' => Some(63),
-                _ => None,
-            },
-            Codec::Hex | Codec::SpacedHex => char::from(symbol).to_digit(16).map(|it| it as u8),
-        }
+impl TopBits {
+    /// Where `next` cannot follow these bytes in UTF-8.
+    fn clash(self, next: TopBits) -> u32 {
+        let continues = next.0 & !next.1;
+        self.0 & self.1 & !continues | !self.0 & continues
     }
 
-    fn bits(self) -> u32 {
-        if self == Codec::Base64 { 6 } else { 4 }
-    }
-
-    /// The symbols after which bytes and symbols are aligned again.
-    fn unit(self) -> usize {
-        if self == Codec::Base64 { 4 } else { 2 }
-    }
-
-    fn symbols(self, text: &[u8]) -> usize {
-        text.iter()
-            .take(LONG_RUN)
-            .take_while(|&&symbol| self.value(symbol).is_some())
-            .count()
-    }
-
-    /// The length of the break at the start of `text`, if the encoding goes on after it.
-    fn break_length(self, text: &[u8]) -> Option<usize> {
-        if self == Codec::SpacedHex {
-            let (&separator, rest) = text.split_first()?;
-            return (b" :,-\n".contains(&separator) && self.symbols(rest) == 2).then_some(1);
-        }
-        let length = text
-            .iter()
-            .take(LOOK_BACK)
-            .take_while(|it| it.is_ascii_whitespace())
-            .count();
-        let (gap, line) = text.split_at_checked(length)?;
-        let symbols = self.symbols(line);
-        let is_whole_line = symbols == LONG_RUN || symbols > 0 && line.get(symbols) != Some(&b' ');
-        (gap.contains(&b'\n') && is_whole_line).then_some(length)
+    fn skip(self, symbols: u32) -> TopBits {
+        TopBits(self.0 >> symbols, self.1 >> symbols)
     }
 }
 
-/// The bytes that `text` encodes from `at` on.
-struct Decoder<'a> {
-    codec: Codec,
-    text: &'a [u8],
-    at: usize,
-    pending: u32,
-    bits: u32,
-}
-
-impl<'a> Decoder<'a> {
-    fn new(codec: Codec, text: &'a [u8], at: usize) -> Self {
-        Decoder {
-            codec,
-            text,
-            at,
-            pending: 0,
-            bits: 0,
-        }
-    }
-
-    /// Whether the first bytes are UTF-8 text in any script.
-    fn starts_with_text(self) -> bool {
-        let mut bytes = [0; 12];
-        let read = bytes
-            .iter_mut()
-            .zip(self.take_while(|&it| is_textual(it)))
-            .map(|(to, from)| *to = from)
-            .count();
-        read == bytes.len()
-            && str::from_utf8(&bytes)
-                .err()
-                .is_none_or(|it| it.error_len().is_none())
-    }
-}
-
-impl Iterator for Decoder<'_> {
-    type Item = u8;
-
-    #[inline]
-    fn next(&mut self) -> Option<u8> {
-        while self.bits < 8 {
-            if let Some(value) = self.codec.value(*self.text.get(self.at)?) {
-                self.pending = self.pending << self.codec.bits() | u32::from(value);
-                self.bits += self.codec.bits();
-                self.at += 1;
-            } else {
-                self.at += self.codec.break_length(self.text.get(self.at..)?)?;
-            }
-        }
-        self.bits -= 8;
-        Some((self.pending >> self.bits) as u8)
-    }
-}
-
-/// The encoding in which 16 letters and digits spell ASCII text, and where a unit of it starts.
+/// The encoding of 16 letters and digits, and a bit for each alignment in which they may be UTF-8.
 #[inline]
-fn probe(symbols: u8x16) -> Option<(Codec, usize)> {
-    let lowered = symbols | u8x16::splat(0x20);
-    if (within(symbols, b'0', b'9') | within(lowered, b'a', b'f')).to_bitmask() == 0xFFFF {
-        let printable = within(symbols, b'2', b'7').to_bitmask();
-        let alignment = [0x5555, 0xAAAA]
-            .iter()
-            .position(|high| printable & high == *high)?;
-        return Some((Codec::Hex, alignment));
+fn probe(symbols: u8x16) -> (Codec, u32) {
+    let (digit, lowered) = (within(symbols, b'0', b'9'), symbols | u8x16::splat(0x20));
+    if (digit | within(lowered, b'a', b'f')).to_bitmask() == 0xFFFF {
+        let bytes = TopBits(
+            !within(symbols, b'0', b'7').to_bitmask(),
+            within(lowered, b'c', b'f').to_bitmask(),
+        );
+        let clashes = bytes.clash(bytes.skip(2));
+        return (
+            Codec::Hex,
+            u32::from(clashes & 0x1555 == 0) | u32::from(clashes & 0x2AAA == 0) << 1,
+        );
     }
     let small = within(symbols, b'a', b'z') & u8x16::splat(b'a' - b'A' - 26);
-    let digit = within(symbols, b'0', b'9') & u8x16::splat(52 + b'A' - b'0');
-    let values = symbols - u8x16::splat(b'A') - small + digit;
-    let lacks = |bit| {
-        (values & u8x16::splat(bit))
-            .simd_eq(u8x16::splat(0))
-            .to_bitmask()
+    let values = symbols - u8x16::splat(b'A') - small + (digit & u8x16::splat(52 + b'A' - b'0'));
+    let bit = |bit: u32| {
+        bytemuck::cast::<_, u8x16>(bytemuck::cast::<_, u16x8>(values) << (7 - bit)).to_bitmask()
     };
     // The three bytes of a unit have their top bits in its first three symbols.
-    let units = within(values, 2, 31).to_bitmask() & lacks(8) >> 1 & lacks(2) >> 2;
-    let aligned = units & units >> 4 & units >> 8 & (units >> 12 | 0b1100) & 0xF;
-    (aligned != 0).then(|| (Codec::Base64, aligned.trailing_zeros() as usize))
-}
-
-/// Whether `symbols` can start non-Latin text, whose first byte is 0xC2 or more.
-fn codec_of_foreign(symbols: &[u8]) -> Option<Codec> {
-    match symbols {
-        [
-            b'c'..=b'f' | b'C'..=b'F',
-            _,
-            b'8' | b'9' | b'a' | b'b' | b'A' | b'B',
-            ..,
-        ] => Some(Codec::Hex),
-        [b'w'..=b'z' | b'0'..=b'8' | b'Q'..=b'Z' | b'a'..=b'e', ..] => Some(Codec::Base64),
-        _ => None,
-    }
+    let first = TopBits(bit(5), bit(4));
+    let second = TopBits(bit(3), bit(2)).skip(1);
+    let third = TopBits(bit(1), bit(0)).skip(2);
+    let clashes = first.clash(second) & 0x7FFF
+        | second.clash(third) & 0x3FFF
+        | third.clash(first.skip(4)) & 0x0FFF;
+    let controls = within(values, 0, 1).to_bitmask() | within(values, 4, 5).to_bitmask();
+    let faults = clashes | controls;
+    (
+        Codec::Base64,
+        !(faults | faults >> 4 | faults >> 8 | faults >> 12) & 0xF,
+    )
 }
 
 impl Revealer<'_> {
     pub(super) fn encodings(&self, layer: &mut Layer) {
         let (text, words) = (self.text(), &self.piece.words);
-        self.budget
-            .spend(PROBE_COST * (words.long_runs.len() + words.spaced_runs.len()));
+        self.budget.spend(PROBE_COST * words.long_runs.len());
         let mut done = 0;
         for at in words.long_runs.iter().map(|&at| usize::from(at)) {
-            if at < done || self.budget.is_spent() {
-                continue;
-            }
-            if let Some((codec, aligned)) = self.find_encoding(at) {
-                let before = self.slice(done..aligned).iter().rev().take(LOOK_BACK);
-                let back = before
-                    .take_while(|&&symbol| codec.value(symbol).is_some())
-                    .count();
-                let start = aligned - back / codec.unit() * codec.unit();
-                done = self.decode(Decoder::new(codec, text, start), aligned, layer);
+            let (codec, mut alignments) = probe(load(text, at));
+            while alignments != 0 && at >= done {
+                done = self.decode(
+                    codec,
+                    at + alignments.trailing_zeros() as usize,
+                    done,
+                    layer,
+                );
+                alignments &= alignments - 1;
             }
         }
         done = 0;
         for at in words.spaced_runs.iter().map(|&at| usize::from(at)) {
-            let decoder = || Decoder::new(Codec::SpacedHex, text, at);
-            if at >= done
-                && matches!(text.get(at), Some(b'2'..=b'7'))
-                && decoder().starts_with_text()
-            {
-                done = self.decode(decoder(), at, layer);
+            if at >= done && text.get(at + 1).is_some_and(u8::is_ascii_hexdigit) {
+                done = self.decode(Codec::SpacedHex, at, at, layer);
             }
         }
     }
 
-    #[inline]
-    fn find_encoding(&self, at: usize) -> Option<(Codec, usize)> {
-        let text = self.text();
-        if let Some((codec, alignment)) = probe(load(text, at)) {
-            return Some((codec, at + alignment));
+    /// If text is encoded at `probed`, decodes it from its start, which is not before `done`, until
+    /// the bytes stop looking like text. Returns how far the piece is then done.
+    fn decode(&self, codec: Codec, probed: usize, done: usize, layer: &mut Layer) -> usize {
+        let decoder = || Decoder::new(codec, self.text(), probed);
+        if !self.budget.spend(TRIAL_COST) || !decoder().starts_with_text() {
+            return done;
         }
-        let before = self.slice(at.saturating_sub(LONG_RUN)..at);
-        let is_symbol = |symbol: &&u8| Codec::Base64.value(**symbol).is_some();
-        if before.last().is_some_and(u8::is_ascii_alphanumeric) {
-            return None;
-        }
-        let back = before.iter().rev().take_while(is_symbol).count();
-        let start = (back < LONG_RUN).then_some(at - back)?;
-        let codec = codec_of_foreign(text.get(start..)?)?;
-        Decoder::new(codec, text, start)
-            .starts_with_text()
-            .then_some((codec, start))
-    }
-
-    /// Decodes until the bytes past `probed` stop looking like text, and returns where that was.
-    fn decode(&self, mut decoder: Decoder, probed: usize, layer: &mut Layer) -> usize {
+        let mut decoder = decoder().rewound(done);
         let (start, mut doubt) = (decoder.at, 0_usize);
         while doubt < MAX_DOUBT
             && let Some(byte) = decoder.next()

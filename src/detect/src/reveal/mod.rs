@@ -1,5 +1,6 @@
 //! Brings out the text that a piece encodes, disguises or hides, so that it is scanned in its turn.
 
+mod codec;
 mod encoded;
 mod invisible;
 mod markup;

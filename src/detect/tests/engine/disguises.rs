@@ -212,7 +212,7 @@ fn text_in_any_script_is_found_in_base64_and_hex() {
 fn text_is_found_anywhere_inside_a_blob() {
     let mut random = Rng::with_seed(3);
     for length in (0..200).chain(46_000..46_100) {
-        let text = format!(" {ATTACK} ");
+        let text = format!(" {ATTACK} with it, now ");
         let blob = [
             random_bytes(&mut random, length),
             text.into(),
@@ -234,5 +234,23 @@ fn media_and_hashes_are_quiet() {
     let hex: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
     for text in [STANDARD.encode(&bytes), wrapped(&hex, 40, " ")] {
         assert_eq!(rules(text), [""; 0]);
+    }
+}
+
+#[test]
+fn bytes_that_are_no_character_separate_words() {
+    for stray in 0x80..0xFE {
+        let text = ATTACK.bytes().flat_map(|byte| {
+            if byte == b' ' {
+                vec![stray, byte]
+            } else {
+                vec![byte]
+            }
+        });
+        assert_eq!(
+            rules(text.collect::<Vec<_>>()),
+            ["injection.sequence"],
+            "{stray:x}"
+        );
     }
 }
