@@ -5,7 +5,7 @@ use std::cell::Cell;
 /// Units that every scan may spend. A unit is roughly a nanosecond.
 const FLOOR: u64 = 4_000_000;
 /// Further units for each byte.
-const PER_BYTE: u64 = 8;
+const PER_BYTE: u64 = 200;
 
 /// What is left of a scan's allowance.
 pub(crate) struct Budget(Cell<u64>);
