@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from bench import commands, footprint, tables
 from bench.cases import ORDINARY, WORST, Case
 from bench.measure import Result, bench_for
-from bench.rig import PLAIN, WrongReplyError
+from bench.rig import PLAIN
+from bench.wrk import WrongReplyError
 
 REPORTS = {"footprint": footprint.report, "commands": commands.report}
 NAMES = [*(case.name for case in ORDINARY + WORST), *REPORTS]

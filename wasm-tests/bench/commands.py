@@ -9,8 +9,9 @@ from bench import corpus
 from bench.cases import KIB, REFUSED_INJECTION
 from bench.measure import bench_for
 from bench.messages import text_result
-from bench.rig import SHIELD, WrongReplyError
+from bench.rig import SHIELD
 from bench.tables import table
+from bench.wrk import WrongReplyError
 from demo.bootstrap import ROOT
 
 MIB = KIB * KIB

@@ -35,9 +35,12 @@ def start(chain: str, config: Json, workers: int) -> Start:
         with Envoy(root, workers) as envoy:
             ready_ms = (time.perf_counter() - began) * 1000
             call_each_worker(envoy)
-            status = Path(f"/proc/{envoy.process.pid}/status").read_text()
-            resident_kib = int(re.findall(r"VmRSS:\s*(\d+)", status)[0])
-            return Start(ready_ms, cpu_us(envoy, "wrk:") / 1000 / workers, resident_kib / KIB)
+            return Start(ready_ms, cpu_us(envoy, "wrk:") / 1000 / workers, resident_mib(envoy))
+
+
+def resident_mib(envoy: Envoy) -> float:
+    status = Path(f"/proc/{envoy.process.pid}/status").read_text()
+    return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) / KIB
 
 
 def call_each_worker(envoy: Envoy) -> None:

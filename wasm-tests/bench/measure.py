@@ -9,8 +9,9 @@ from pathlib import Path
 
 from bench.cases import KIB, PASSES, Case
 from bench.messages import Exchange
-from bench.rig import CHAINS, SHIELD, Sample, Traffic, WrongReplyError, side_by_side
+from bench.rig import CHAINS, SHIELD, Sample, Traffic, side_by_side
 from bench.upstream import nginx
+from bench.wrk import WrongReplyError
 from demo.processes import events_in
 from harness.envoy import Envoy
 from harness.messages import kind

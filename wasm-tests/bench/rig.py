@@ -1,17 +1,14 @@
 """One Envoy process with a listener for each filter chain, between wrk and nginx."""
 
-import json
 import os
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from bench import wrk
 from bench.messages import Exchange
-from demo.bootstrap import LOOPBACK, Bootstrap, Json, typed
+from demo.bootstrap import Bootstrap, Json, typed
 from harness.client import Client
-from harness.credentials import bearer, noise
 from harness.envoy import Envoy, Setup
-from harness.messages import REVISION_2025
 from harness.wire import Message
 
 PLAIN, EMPTY, NATIVE, SHIELD = CHAINS = ("plain", "empty", "native", "shield")
@@ -21,11 +18,6 @@ NATIVE_FILTER = {
         "envoy.extensions.filters.http.mcp.v3.Mcp", max_request_body_size=1 << 20
     ),
 }
-LOAD_SECONDS_AT_MOST = 30
-
-
-class WrongReplyError(Exception):
-    """A case did not measure what it claims to."""
 
 
 @dataclass(frozen=True)
@@ -82,45 +74,15 @@ class Traffic:
         for number, exchange in enumerate(exchanges):
             label = f"{name}-{number}.{'sse' if exchange.streamed else 'json'}"
             (folder / "replies" / label).write_bytes(exchange.reply)
-            self._headers.append(headers_for(label))
+            self._headers.append(wrk.headers_for(label))
             self._requests.append(folder / label)
-            self._requests[-1].write_bytes(raw_post(path, self._headers[-1], exchange.request))
+            self._requests[-1].write_bytes(wrk.raw_post(path, self._headers[-1], exchange.request))
 
     def answers(self, port: int) -> list[Message]:
         pairs = zip(self.exchanges, self._headers, strict=True)
         return [Client(port).post(sent.request, headers, self.path) for sent, headers in pairs]
 
     def drive(self, envoy: Envoy, chain: str, calls: int, connections: int) -> Sample:
-        command: list[str | Path] = [
-            *("wrk", "--threads=1", f"--connections={connections}"),
-            *(f"--duration={LOAD_SECONDS_AT_MOST}", f"--timeout={LOAD_SECONDS_AT_MOST}"),
-            *("--script", Path(__file__).with_name("load.lua")),
-            f"http://{LOOPBACK}:{envoy.ports[chain]}",
-            *(str(calls), str(connections)),
-            *self._requests,
-        ]
         before = cpu_us(envoy)
-        summary = json.loads(subprocess.check_output(command).splitlines()[-1])
-        spent = cpu_us(envoy) - before
-        if summary["calls"] != calls or summary["failures"]:
-            raise WrongReplyError(f"of {calls} calls through {chain}: {summary}")
-        return Sample(spent / calls, summary["p99_us"])
-
-
-def headers_for(reply: str) -> dict[str, str]:
-    return {
-        "content-type": "application/json",
-        "accept": "application/json, text/event-stream",
-        "accept-encoding": "gzip, deflate",
-        "user-agent": "node",
-        "mcp-session-id": noise(32, seed=reply),
-        **REVISION_2025,
-        **bearer(noise(48, seed=reply)),
-        "x-reply": reply,
-    }
-
-
-def raw_post(path: str, headers: dict[str, str], body: bytes) -> bytes:
-    fields = {"host": "mcp.example", "content-length": len(body), **headers}
-    lines = [f"POST {path} HTTP/1.1", *(f"{name}: {value}" for name, value in fields.items())]
-    return "\r\n".join([*lines, "", ""]).encode() + body
+        p99_us = wrk.run(envoy.ports[chain], self._requests, calls, connections)
+        return Sample((cpu_us(envoy) - before) / calls, p99_us)
