@@ -19,9 +19,8 @@ TOOL = "dist/mcp-shield"
 ARCHIVED = [
     MODULE,
     TOOL,
-    "CHANGELOG.md",
+    "*.md",
     "LICENSE",
-    "README.md",
     "docs/**/*.*",
     "envoy/*.json",
     "envoy/envoy.yaml",
@@ -30,6 +29,8 @@ ARCHIVED = [
     "envoy/monitoring/**/*.*",
 ]
 MEDIA_TYPE = "application/vnd.oci.image."
+# 2000-01-01. Any fixed time would do but 0, of which tar warns.
+FILE_TIME = 946_684_800
 
 Files = dict[str, bytes]
 Json = dict[str, object]
@@ -41,6 +42,7 @@ def tar(files: Files) -> bytes:
         for name, content in sorted(files.items()):
             entry = tarfile.TarInfo(name)
             entry.size = len(content)
+            entry.mtime = FILE_TIME
             entry.mode = 0o755 if name.endswith(TOOL) else 0o644
             archive.addfile(entry, io.BytesIO(content))
     return packed.getvalue()
@@ -83,8 +85,12 @@ def image(module: bytes, version: str) -> tuple[bytes, str]:
 
 
 def archive(folder: str) -> bytes:
-    paths = [path for pattern in ARCHIVED for path in ROOT.glob(pattern)]
-    files = {f"{folder}/{path.relative_to(ROOT)}": path.read_bytes() for path in paths}
+    files: Files = {}
+    for pattern in ARCHIVED:
+        paths = list(ROOT.glob(pattern))
+        if not paths:
+            raise SystemExit(f"The archive needs {pattern}, which is missing.")
+        files |= {f"{folder}/{path.relative_to(ROOT)}": path.read_bytes() for path in paths}
     return compress(tar(files))
 
 

@@ -1,12 +1,10 @@
 """Fixtures for the deployment tests."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
-from demo.bootstrap import ROOT
+from deploy.examples import pack
 
 # These need Docker, Prometheus, skopeo or a long build: `make compose-test`, `make deploy-test`.
 collect_ignore = ["test_compose.py", "test_dashboard.py", "test_image.py", "test_install.py"]
@@ -16,6 +14,5 @@ collect_ignore = ["test_compose.py", "test_dashboard.py", "test_image.py", "test
 def dist(tmp_path_factory: pytest.TempPathFactory) -> Path:
     """A folder with what `make dist` writes."""
     folder = tmp_path_factory.mktemp("dist")
-    command = [sys.executable, "envoy/package.py", "--platform=here", f"--output={folder}"]
-    (folder / "printed").write_bytes(subprocess.check_output(command, cwd=ROOT))
+    (folder / "printed").write_text(pack(folder))
     return folder

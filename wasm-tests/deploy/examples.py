@@ -1,18 +1,27 @@
-"""Runs the example configurations as they are shipped, but for their ports."""
+"""Packs the example configurations, and runs them as they are shipped but for their ports."""
 
 import re
+import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
 import yaml
 
+from demo.bootstrap import ROOT
 from demo.tour import scenes
 from harness.envoy import Envoy
 from harness.messages import kind
 
 SERVER_PORT = 3001
 RATE_LIMIT_PORT = 8081
+
+
+def pack(folder: Path) -> str:
+    """Runs the last step of `make dist`, and returns what it prints."""
+    command = [sys.executable, "envoy/package.py", "--platform=here", f"--output={folder}"]
+    return subprocess.check_output(command, cwd=ROOT, text=True)
 
 
 @contextmanager

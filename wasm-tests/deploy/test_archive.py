@@ -2,12 +2,11 @@
 
 import hashlib
 import subprocess
-import tarfile
 
 import pytest
 
 from demo.processes import demo_server
-from deploy.examples import SERVER_PORT, assert_guards_the_demo_server, example
+from deploy.examples import SERVER_PORT, assert_guards_the_demo_server, example, pack
 
 
 @pytest.fixture(scope="module")
@@ -27,9 +26,11 @@ def test_checksums_match(dist):
         assert hashlib.sha256((dist / name).read_bytes()).hexdigest() == digest
 
 
-def test_archive_says_nothing_of_who_built_it_or_when(dist):
-    with tarfile.open(next(dist.glob("*.tar.gz"))) as archive:
-        assert {(entry.uid, entry.uname, entry.mtime) for entry in archive} == {(0, "", 0)}
+def test_packing_again_gives_the_same_bytes(dist, tmp_path):
+    pack(tmp_path)
+
+    for checksum in dist.glob("*.sha256"):
+        assert (tmp_path / checksum.name).read_text() == checksum.read_text()
 
 
 def test_tool_accepts_the_example_policy(unpacked):

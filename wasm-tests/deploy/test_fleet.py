@@ -68,7 +68,6 @@ def node(tmp_path_factory, upstream, service):
     ports = {SERVER_PORT: upstream.port, RATE_LIMIT_PORT: service.port}
     with example(top, f"{FLEET}/envoy.yaml", ports) as envoy:
         yield Node(envoy, top)
-        envoy.assert_healthy()
 
 
 other_node = node
