@@ -19,6 +19,7 @@ spec:
           # sha256: the image digest that `make dist` prints
       failOpen: false
       config:
+        # Nothing is refused yet: each event says what `enforce` would have done.
         mode: log
         endpoints:
           - kind: mcp

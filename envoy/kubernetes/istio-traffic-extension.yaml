@@ -17,6 +17,7 @@ spec:
     # sha256: the image digest that `make dist` prints
     failStrategy: FAIL_RELOAD
     pluginConfig:
+      # Nothing is refused yet: each event says what `enforce` would have done.
       mode: log
       endpoints:
         - kind: mcp

@@ -16,6 +16,7 @@ spec:
   failStrategy: FAIL_RELOAD
   # Without a `phase` the filter runs last, after authentication, and so sees verified claims.
   pluginConfig:
+    # Nothing is refused yet: each event says what `enforce` would have done.
     mode: log
     endpoints:
       - kind: mcp

@@ -12,10 +12,16 @@ import yaml
 from demo.bootstrap import ROOT
 from demo.tour import scenes
 from harness.envoy import Envoy
-from harness.messages import kind
+from harness.messages import encode, kind, result
+from harness.upstream import JSON, Response
 
 SERVER_PORT = 3001
 RATE_LIMIT_PORT = 8081
+
+
+def answering(text: str) -> Response:
+    """A result that tells Envoy not to reuse the connection: the scripted server cannot."""
+    return Response(encode(result(text)), JSON | {"connection": "close"})
 
 
 def pack(folder: Path) -> str:

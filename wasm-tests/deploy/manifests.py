@@ -13,7 +13,8 @@ import yaml
 
 from demo.bootstrap import ROOT, Json
 
-TOOL = ROOT / "dist/mcp-shield"
+# `block` under `log` mode is how a rollout begins: the events then say what `enforce` would do.
+CHECK = [str(ROOT / "dist/mcp-shield"), "check", "--allow=log-mode", "-"]
 API_VERSIONS = {
     "WasmPlugin": "extensions.istio.io/v1alpha1",
     "TrafficExtension": "extensions.istio.io/v1alpha1",
@@ -59,7 +60,7 @@ def policy_problems(resource: Json) -> Iterator[str]:
     for policy in policies(resource):
         # Meshes pass on what YAML takes for a date as text.
         text = json.dumps(policy, indent=2, default=str)
-        checked = subprocess.run([TOOL, "check", "-"], input=text, text=True, capture_output=True)
+        checked = subprocess.run(CHECK, input=text, text=True, capture_output=True)
         if checked.returncode:
             yield f"its policy, as JSON:\n{checked.stdout}{checked.stderr}"
 

@@ -9,12 +9,13 @@ import yaml
 
 from demo.bootstrap import LOOPBACK
 from demo.processes import free_port, wait_for
+from deploy.examples import answering
 from deploy.prometheus import DASHBOARD, MONITORING, PANELS, Prometheus
 from harness.client import Client
 from harness.credentials import aws_key
 from harness.envoy import Envoy, Setup
-from harness.messages import call, encode, endpoint, result
-from harness.upstream import Response, Upstream
+from harness.messages import call, endpoint
+from harness.upstream import Upstream
 
 POLICY = {
     "mode": "enforce",
@@ -55,11 +56,11 @@ class Stack:
         wait_for(lambda: self.prometheus.query(later), "a scrape")
 
     def send_traffic(self):
-        self.upstream.reset()
+        self.upstream.response = answering("ok")
         self.client.post(call("invented"), path="/block")
         for _ in range(5):
             self.client.post(call("search", {"query": aws_key()}), path="/log")
-        self.upstream.response = Response(encode(result(aws_key())))
+        self.upstream.response = answering(aws_key())
         for path, count in LEAKS.items():
             for _ in range(count):
                 self.client.post(call("search"), path=path)

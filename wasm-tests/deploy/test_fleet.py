@@ -11,7 +11,7 @@ import yaml
 
 from demo.bootstrap import MODULE, ROOT
 from demo.processes import wait_for
-from deploy.examples import RATE_LIMIT_PORT, SERVER_PORT, example
+from deploy.examples import RATE_LIMIT_PORT, SERVER_PORT, answering, example
 from deploy.rate_limit_service import serving
 from harness.client import Client
 from harness.credentials import bearer
@@ -51,6 +51,7 @@ class Node:
 @pytest.fixture
 def upstream():
     with Upstream() as server:
+        server.response = answering("ok")
         yield server
 
 
@@ -111,10 +112,10 @@ def test_node_keeps_its_own_limit_without_the_service(node, service):
 
 def test_large_messages_pass_the_other_filters_unchanged(node, upstream):
     node.enforce()
-    sent, answered = encode(call("echo", {"text": prose(250_000)})), encode(result(prose(6 << 20)))
-    upstream.response = Response(answered)
+    sent = encode(call("echo", {"text": prose(250_000)}))
+    upstream.response = answering(prose(6 << 20))
 
-    assert node.client.post(sent, bearer("first")).body == answered
+    assert node.client.post(sent, bearer("first")).body == upstream.response.body
     assert upstream.bodies() == [sent]
 
 
