@@ -3,18 +3,22 @@
 //! Nothing pauses except after a local reply. Pausing at the headers hangs the stream, and writing
 //! a body back after a pause is bounded by Envoy's buffer limit.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use mcp_shield_core::exchange::{HeaderEdit, Reply};
-use mcp_shield_core::wire::http::Headers;
 use mcp_shield_core::{Exchange, Shield};
 use proxy_wasm::hostcalls;
 use proxy_wasm::traits::{Context, HttpContext};
 use proxy_wasm::types::{Action, BufferType, MapType};
 
-use crate::abi::{write, write_response};
+use crate::abi::{with_headers, write, write_response};
 use crate::envoy::Envoy;
 use crate::plugin::WORKER;
+
+thread_local! {
+ static LAST_WAS_GUARDED: Cell<bool> = const { Cell::new(false) };
+}
 
 pub struct Stream {
     shield: Option<Rc<Shield>>,
@@ -61,10 +65,13 @@ impl Context for Stream {}
 
 impl HttpContext for Stream {
     fn on_http_request_headers(&mut self, _count: usize, end: bool) -> Action {
-        let path = self
-            .get_http_request_header_bytes(":path")
-            .unwrap_or_default();
-        let Some(shield) = self.shield.take().filter(|shield| shield.may_cover(&path)) else {
+        // The path alone is cheaper than all headers, but a waste where most requests are ours.
+        let path = || {
+            self.get_http_request_header_bytes(":path")
+                .unwrap_or_default()
+        };
+        let is_wanted = |shield: &Rc<Shield>| LAST_WAS_GUARDED.get() || shield.may_cover(&path());
+        let Some(shield) = self.shield.clone().filter(is_wanted) else {
             return Action::Continue;
         };
         let result = with_headers(MapType::HttpRequestHeaders, |headers| {
@@ -75,6 +82,7 @@ impl HttpContext for Stream {
                 exchange.request_headers(&Envoy, headers, end)
             })
         });
+        LAST_WAS_GUARDED.set(self.exchange.is_some());
         self.continue_or_reply(result.map(|edits| edit_headers(MapType::HttpRequestHeaders, edits)))
     }
 
@@ -122,15 +130,6 @@ impl HttpContext for Stream {
         }
         Action::Continue
     }
-}
-
-fn with_headers<T>(map: MapType, use_headers: impl FnOnce(Headers) -> T) -> T {
-    let owned = hostcalls::get_map_bytes(map).unwrap_or_default();
-    let pairs: Vec<_> = owned
-        .iter()
-        .map(|(name, value)| (name.as_bytes(), value.as_slice()))
-        .collect();
-    use_headers(Headers(&pairs))
 }
 
 fn edit_headers(map: MapType, edits: &[HeaderEdit]) {

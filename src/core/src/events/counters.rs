@@ -173,6 +173,9 @@ impl EndpointCounters {
     ) {
         let listed: Vec<&str> = listed.take(MAX_LEARNT_TOOLS).collect();
         shared.update(host, &self.learnt_key, |stored| {
+            if memchr::memchr_iter(b'\n', stored).count() >= MAX_LEARNT_TOOLS {
+                return false;
+            }
             let known: BTreeSet<&[u8]> = lines(stored).collect();
             let new = listed
                 .iter()

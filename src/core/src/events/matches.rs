@@ -10,6 +10,7 @@ use crate::wire::rpc;
 
 const MAX_PATH_STEPS: usize = 16;
 const MAX_KEY_LENGTH: usize = 40;
+const MIN_SECRET_LENGTH: usize = 16;
 const PREVIEW_LENGTH: usize = 4;
 
 /// A name from a client or server if it is safe to write anywhere, or else [`WITHHELD`].
@@ -18,6 +19,21 @@ pub fn safe_name<'a>(scanner: &Scanner, name: &'a str) -> &'a str {
         name
     } else {
         WITHHELD
+    }
+}
+
+/// As [`safe_name`], for every request's filter state. That must only keep secrets out, so the
+/// detectors are spared a name that is too short or too monotonous to be one.
+pub(crate) fn state_name<'a>(scanner: &Scanner, name: &'a str) -> &'a str {
+    let is_mixed = || {
+        name.bytes()
+            .any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+    };
+    let may_be_secret = name.len() >= MIN_SECRET_LENGTH && is_mixed();
+    if is_plain(name) && !may_be_secret {
+        name
+    } else {
+        safe_name(scanner, name)
     }
 }
 

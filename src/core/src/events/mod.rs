@@ -6,6 +6,7 @@ mod matches;
 
 pub(crate) use counters::{Counter, EndpointCounters};
 pub(crate) use log::Log;
+pub(crate) use matches::state_name;
 pub use matches::{locate, safe_name};
 use serde::{Deserialize, Serialize};
 

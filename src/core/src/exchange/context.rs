@@ -149,7 +149,7 @@ impl Context {
 
     /// Leaves the request's method and tool for access logs, and counts its calls.
     pub fn announce_calls(&self, host: &impl Host) {
-        let safe = |name| safe_name(&self.policy().scanner, name);
+        let safe = |name| events::state_name(&self.policy().scanner, name);
         if let Some(call) = self.calls.first() {
             for (state, name) in [(State::Method, &call.method), (State::Tool, &call.tool)] {
                 name.as_deref()

@@ -50,8 +50,8 @@ impl Parser {
         if strict && str::from_utf8(source).is_err() {
             return Err(Error::Syntax);
         }
-        let mut pass = self.start(source, dialect)?;
-        pass.document()?;
+        let (mut pass, result) = self.start(source, dialect)?.run();
+        result?;
         if strict && pass.peek().is_some() {
             return Err(Error::Syntax);
         }
@@ -60,8 +60,8 @@ impl Parser {
 
     /// Reads as much as makes sense of a document that is cut short or broken.
     pub fn parse_start<'a>(&'a mut self, source: &'a [u8]) -> Option<Document<'a>> {
-        let mut pass = self.start(source, Dialect::Lenient).ok()?;
-        if pass.document().is_err() {
+        let (mut pass, result) = self.start(source, Dialect::Lenient).ok()?.run();
+        if result.is_err() {
             // A number at the cut may have lost digits.
             pass.nodes.pop_if(|last| {
                 last.kind == Kind::Number && last.source_end as usize == source.len()
@@ -111,7 +111,17 @@ struct Pass<'a> {
     lenient: bool,
 }
 
+/// All of this is inlined into `run`, which keeps the cursors in registers.
 impl Pass<'_> {
+    /// Returns the pass as well, so that one that failed can be closed.
+    fn run(self) -> (Self, Result<(), Error>) {
+        // A local copy, unlike an argument, need not be kept up to date in memory.
+        let mut local = Self { ..self };
+        let result = local.document();
+        (local, result)
+    }
+
+    #[inline(always)]
     fn document(&mut self) -> Result<(), Error> {
         let mut expects_key = false;
         loop {
@@ -142,6 +152,7 @@ impl Pass<'_> {
         }
     }
 
+    #[inline(always)]
     fn key(&mut self) -> Result<(), Error> {
         if self.peek() != Some(b'"') {
             return Err(Error::Syntax);
@@ -160,6 +171,7 @@ impl Pass<'_> {
     }
 
     /// Reads a scalar, or opens a container and returns true.
+    #[inline(always)]
     fn value(&mut self) -> Result<bool, Error> {
         let kind = match self.peek() {
             Some(b'"') => return self.string().map(|()| false),
@@ -192,6 +204,7 @@ impl Pass<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn literal(&mut self) -> Result<(), Error> {
         let rest = part(self.source, self.at..);
         let word = |word: &[u8]| rest.starts_with(word).then_some(word.len());
@@ -225,6 +238,7 @@ impl Pass<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn close(&mut self) {
         let next = self.nodes.len() as u32;
         let index = self.open.pop();
@@ -235,6 +249,7 @@ impl Pass<'_> {
         }
     }
 
+    #[inline(always)]
     fn innermost(&self) -> Option<Kind> {
         Some(self.nodes.get(*self.open.last()? as usize)?.kind)
     }

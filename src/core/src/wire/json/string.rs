@@ -6,8 +6,10 @@ use wide::u8x16;
 use crate::wire::part;
 
 const BLOCK: usize = 32;
+/// A block, and the one that is copied from behind its last escape.
+const WINDOW: usize = 2 * BLOCK + 2;
 /// Whole blocks are copied ahead of what is decoded, so the output needs this much spare room.
-pub(super) const OVERRUN: usize = BLOCK;
+pub(super) const OVERRUN: usize = WINDOW;
 
 pub(super) struct Decoded {
     /// Source bytes, with the closing quote.
@@ -21,16 +23,14 @@ pub(super) struct Decoded {
 pub(super) fn decode(source: &[u8], out: &mut [u8], lenient: bool) -> Option<Decoded> {
     let (mut read, mut written, mut lossy) = (0, 0, false);
     loop {
-        if let Some(block) = source.get(read..)?.first_chunk::<BLOCK>() {
-            *out.get_mut(written..)?.first_chunk_mut()? = *block;
-            let special = special_bytes(block);
-            if special == 0 {
-                read += BLOCK;
-                written += BLOCK;
-                continue;
+        while let Some(window) = source.get(read..)?.first_chunk() {
+            let (taken, escapes) =
+                decode_block(window, out.get_mut(written..)?.first_chunk_mut()?)?;
+            read += taken;
+            written += taken - escapes;
+            if taken < BLOCK {
+                break;
             }
-            read += special.trailing_zeros() as usize;
-            written += special.trailing_zeros() as usize;
         }
         match *source.get(read)? {
             b'"' => {
@@ -59,6 +59,30 @@ pub(super) fn decode(source: &[u8], out: &mut [u8], lenient: bool) -> Option<Dec
             }
         }
     }
+}
+
+/// Decodes a block up to the first thing that is neither plain text nor a one-letter escape.
+/// Returns how many bytes it took, and how many escapes were among them.
+#[inline(always)]
+fn decode_block(window: &[u8; WINDOW], out: &mut [u8; WINDOW]) -> Option<(usize, usize)> {
+    let block = window.first_chunk()?;
+    *out.first_chunk_mut()? = *block;
+    let (mut special, mut escapes) = (special_bytes(block), 0);
+    while special != 0 {
+        let at = special.trailing_zeros() as usize;
+        let [first, letter, rest @ ..] = window.get(at..)?.first_chunk::<{ BLOCK + 2 }>()?;
+        let byte = *SHORT_ESCAPES.get(usize::from(*letter))?;
+        if *first != b'\\' || byte == 0 || at == BLOCK - 1 {
+            return Some((at, escapes));
+        }
+        // The remainder changes nothing, but saves the bounds check.
+        let room = out.get_mut((at - escapes) % BLOCK..)?;
+        let [decoded, after @ ..] = room.first_chunk_mut::<{ BLOCK + 1 }>()?;
+        (*decoded, *after) = (byte, *rest);
+        escapes += 1;
+        special &= !(0b11 << at);
+    }
+    Some((BLOCK, escapes))
 }
 
 /// A bit for each quote, backslash, control character and end marker.
