@@ -4,10 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::alphabet::Alphabet;
 
-/// Words on each side of an anchor that the near sketch is sure to cover.
-pub const NEAR: usize = 8;
-/// Words on each side of an anchor that the far sketch is sure to cover.
-pub const FAR: usize = 24;
+/// The most terms that all rules together may name.
+pub const MAX_TERMS: usize = 1024;
 
 /// Stands in a part's punctuation where a shell argument must end.
 pub const ARGUMENT_END: u8 = 0;
@@ -116,6 +114,10 @@ pub struct Alternative {
     pub steps: Vec<Step>,
     /// The step with the rarest term, from which matching starts.
     pub anchor: u8,
+    /// Whether it is tried wherever its anchor is. If not, it is a sign too common for that.
+    pub is_trigger: bool,
+    /// Where the other steps' key words must be, the most telling first.
+    pub needs: Vec<Need>,
     /// If set, the steps match in any order, inside this many words.
     pub any_order_within: Option<u8>,
     /// Terms that cancel a match.
@@ -143,6 +145,17 @@ pub struct Step {
     pub not_between: Option<u16>,
 }
 
+/// A term that must have a key word at some distance from the anchor's.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Need {
+    /// The term.
+    pub term: u16,
+    /// How many words before the anchor's it may be.
+    pub before: u16,
+    /// How many words after the anchor's it may be.
+    pub after: u16,
+}
+
 /// A term that cancels a match when it is close.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Veto {
@@ -168,8 +181,6 @@ pub enum Side {
 /// A choice of concepts. Its phrases are found through [`Index`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Term {
-    /// Its bit in a [`Sketch`]. Terms may share one.
-    pub bit: u8,
     /// The most words that one of its phrases has before its key word.
     pub before_key: u8,
     /// The most words that one of its phrases has after its key word.
@@ -207,6 +218,16 @@ pub enum Shape {
     Punctuation(String),
 }
 
+impl Shape {
+    /// Whether the shape can cover several words.
+    pub fn is_long(&self) -> bool {
+        matches!(
+            self,
+            Shape::Url | Shape::Email | Shape::Path | Shape::Identifier
+        )
+    }
+}
+
 /// The words and phrases of all vocabularies.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Lexicon {
@@ -225,7 +246,7 @@ pub struct Lexicon {
 pub struct Phrase {
     /// Its parts, in order.
     pub parts: Vec<u16>,
-    /// How many words precede the rarest one, under which the phrase is indexed.
+    /// How many words precede its key word: the second of its rarest pair, under which it is indexed.
     pub key_word: u8,
     /// The set of terms that hold it.
     pub terms: u16,
@@ -255,20 +276,37 @@ pub enum Ending {
     OneOf(u16),
 }
 
-/// A set of terms that errs on the side of holding a term.
-pub type Sketch = [u64; 4];
-
 /// From a word's slot to what it may be part of.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Index {
-    /// For each used slot, its distance from the previous one and its class.
+    /// For each used slot, its distance from the previous one and its word.
     pub slots: Vec<(u32, u16)>,
-    /// Class 0 is that of unknown words. Classes from `first_anchor` on start work.
+    /// The words that can be told apart by their slots. Word 0 is any unknown word.
+    pub words: Vec<Word>,
+    /// The pairs of words that are keys. A pair is at its first word's row plus its second word.
+    pub pairs: Vec<Pair>,
+    /// Class 0 is that of words that are part of nothing.
     pub classes: Vec<WordClass>,
-    /// The first class whose words start work.
-    pub first_anchor: u16,
     /// What classes have in common, stored once.
     pub profiles: Vec<Profile>,
+}
+
+/// A word, as far as its slot tells.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Word {
+    /// Its class when it ends no pair.
+    pub class: u16,
+    /// Where the pairs that it starts are.
+    pub row: u16,
+}
+
+/// Two words that follow one another.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Pair {
+    /// The first word, which tells this pair from others that could be in its place.
+    pub first: u16,
+    /// The class that the second word has here, or 0 if the place is free.
+    pub class: u16,
 }
 
 /// The words that share one list of phrases.
@@ -280,17 +318,13 @@ pub struct WordClass {
     pub profile: u16,
 }
 
-/// What the words of a class may be, and what they start.
+/// What the words of a class may be.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Profile {
     /// The terms that such a word may be the key word of.
-    pub sketch: Sketch,
-    /// The alternatives that it may anchor.
-    pub triggers: Vec<u16>,
+    pub terms: Vec<u16>,
     /// The literals that it may be part of.
     pub literals: Vec<u16>,
-    /// Whether it may be part of a style that hides.
-    pub styles: bool,
 }
 
 /// A pattern rule's trigger.

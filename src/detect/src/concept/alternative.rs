@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::{Alternative, Side, Step};
+use mcp_shield_rulebook::{Alternative, Need, Side, Step};
 
 use super::{Accept, Hit, Matcher};
 
@@ -28,12 +28,30 @@ impl Chosen<'_> {
 }
 
 impl Matcher<'_> {
+    /// Matches `alternative` with `word` as the key word of its anchor.
+    #[inline]
+    pub(super) fn alternative(&self, alternative: &Alternative, word: usize) -> Option<Hit> {
+        let is_met = |&need: &Need| {
+            let range = self.words.around(word, need);
+            self.budget.spend(range.len()) && self.key_words(need.term, range).next().is_some()
+        };
+        let anchor = alternative.steps.get(usize::from(alternative.anchor))?;
+        let mut whole = None;
+        if alternative.needs.iter().all(is_met) {
+            self.keyed_at(anchor.term, word, &mut |hit| {
+                whole = self.around(alternative, hit, self.words.scale(word));
+                whole.is_some()
+            });
+        }
+        whole
+    }
+
     /// The whole match of `alternative`, given a hit of its anchor.
-    pub(super) fn around(&self, alternative: &Alternative, anchor: Hit) -> Option<Hit> {
+    fn around(&self, alternative: &Alternative, anchor: Hit, scale: usize) -> Option<Hit> {
         let attempt = Attempt {
             matcher: self,
             alternative,
-            scale: self.scale(anchor.first),
+            scale,
         };
         let (before, rest) = alternative
             .steps
@@ -61,21 +79,6 @@ impl Matcher<'_> {
             });
         }
         whole
-    }
-
-    /// 2 where the words around `word` are single characters of another script, else 1.
-    #[inline]
-    pub fn scale(&self, word: usize) -> usize {
-        let is_foreign = |word| {
-            self.text
-                .get(self.words.start(word))
-                .is_some_and(|it| !it.is_ascii())
-        };
-        1 + usize::from(
-            [word.saturating_sub(1), word, word + 1]
-                .into_iter()
-                .any(is_foreign),
-        )
     }
 }
 

@@ -7,7 +7,7 @@ use mcp_shield_rulebook::{ARGUMENT_END, Ending, Lexicon, Part, Phrase};
 
 use super::{Hit, Matcher};
 use crate::is_end;
-use crate::tables::Tables;
+use crate::tables::{Previous, Tables};
 
 /// How much of a long run is read as one word, and how far punctuation may be from its word.
 const MAX_WORD: usize = 48;
@@ -170,8 +170,12 @@ fn read_marks<'a>(
 pub(crate) fn known_lengths(tables: &Tables, letters: &[u8], mut found: impl FnMut(usize)) {
     let lexicon = &tables.book.lexicon;
     let keys = (2..=KEY_LENGTH).filter_map(|length| letters.get(..length));
-    let classes = keys.filter_map(|key| tables.classes.get(slot_of(key)));
-    for &phrase in classes.flat_map(|&class| tables.phrases(class)) {
+    let meanings = keys.filter_map(|key| {
+        tables
+            .dictionary
+            .next(&mut Previous::default(), slot_of(key))
+    });
+    for &phrase in meanings.flat_map(|meaning| tables.phrases(meaning)) {
         let part = lexicon.phrases.get(usize::from(phrase)).and_then(|phrase| {
             lexicon.parts.get(usize::from(
                 *phrase.parts.get(usize::from(phrase.key_word))?,

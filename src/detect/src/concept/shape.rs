@@ -11,14 +11,6 @@ const MAX_TOKEN: usize = 256;
 /// The most words that such a token is taken to have when it is looked for from its end.
 pub(super) const MAX_SHAPE_WORDS: usize = 16;
 
-/// Whether `shape` can cover several words.
-pub(super) fn is_long(shape: &Shape) -> bool {
-    matches!(
-        shape,
-        Shape::Url | Shape::Email | Shape::Path | Shape::Identifier
-    )
-}
-
 impl Matcher<'_> {
     /// Matches `shape` at a word, or in the gap before it.
     pub(super) fn shape(&self, shape: &Shape, word: usize) -> Option<Hit> {

@@ -1,9 +1,11 @@
 //! Decides whether a rule fires: at once, or when enough weak signs lie close together.
 
-use mcp_shield_rulebook::{Alternative, Carrier, Rule, Sketch};
+use std::ops::Range;
 
-use super::term::may_hold;
+use mcp_shield_rulebook::{Alternative, Carrier};
+
 use super::{Hit, Matcher};
+use crate::tables::TermSet;
 
 /// A bit for each of a rule's first alternatives that took part in a finding.
 pub(crate) type Evidence = u128;
@@ -20,84 +22,116 @@ impl Matcher<'_> {
         word: usize,
         carrier: Carrier,
     ) -> Option<(Hit, Evidence)> {
+        let whole = self.alternative(alternative, word)?;
         let rule = self.tables.book.rules.get(usize::from(alternative.rule))?;
-        let anchor = alternative.steps.get(usize::from(alternative.anchor))?;
-        let mut whole = None;
-        self.keyed_at(anchor.term, word, &mut |hit| {
-            whole = self.around(alternative, hit);
-            whole.is_some()
-        });
         if alternative.weight >= rule.threshold {
-            return Some((whole?, evidence(alternative)));
+            return Some((whole, evidence(alternative)));
         }
-        self.add_signs(rule, alternative, whole?, carrier)
-    }
+        let reach = usize::from(rule.signs_within) * self.words.scale(word);
+        let near = whole.first.saturating_sub(reach)..self.words.len().min(whole.end + reach + 1);
+        let others = self
+            .tables
+            .book
+            .alternatives
+            .get(rule.alternatives.start.into()..rule.alternatives.end.into())?;
+        let terms = self.terms_in(near.clone());
+        let may_match = |other: &&Alternative| {
+            let mut needed = other
+                .needs
+                .iter()
+                .map(|need| need.term)
+                .chain(anchor(other));
+            other.carriers & carrier.bit() != 0 && needed.all(|term| terms.contains(term))
+        };
+        let signs = || others.iter().filter(may_match);
 
-    fn add_signs(
-        &self,
-        rule: &Rule,
-        first: &Alternative,
-        found: Hit,
-        carrier: Carrier,
-    ) -> Option<(Hit, Evidence)> {
-        let reach = usize::from(rule.signs_within) * self.scale(found.first);
-        let firsts = found.first.saturating_sub(reach)..found.end + reach + 1;
-        let nearby = self.sketch_of(firsts.start.saturating_sub(MAX_REACH)..firsts.end + MAX_REACH);
-        let (mut all, mut taken) = (found, evidence(first));
-        let mut weights = [0_u8; 256];
-        *weights.get_mut(usize::from(first.sign))? = first.weight;
-        let mut total = first.weight;
-        for id in rule.alternatives.clone() {
-            let other = self.tables.book.alternatives.get(usize::from(id))?;
-            let weight = weights.get_mut(usize::from(other.sign))?;
-            if other.weight <= *weight
-                || other.carriers & carrier.bit() == 0
-                || !self.may_match(other, &nearby)
+        // Most lone signs end here, before any other is compared with the text.
+        let mut possible = Tally::starting_with(alternative);
+        self.budget.spend(2 * others.len());
+        signs().find(|other| possible.add(other) >= rule.threshold)?;
+
+        let (mut tally, mut all) = (Tally::starting_with(alternative), whole);
+        for other in signs() {
+            if tally.gains_by(other)
+                && let Some(wider) = self.sign(other, near.clone(), all)
             {
-                continue;
-            }
-            let anchor = other.steps.get(usize::from(other.anchor))?;
-            let is_present = self.starting_in(anchor.term, firsts.clone(), &mut |hit| {
-                let whole = self.around(other, hit).map(|whole| whole.with(all));
-                whole
-                    .filter(|whole| !self.separates(whole.bytes(), true))
-                    .map(|whole| all = whole)
-                    .is_some()
-            });
-            if is_present {
-                total = total.saturating_add(other.weight - *weight);
-                (*weight, taken) = (other.weight, taken | evidence(other));
-            }
-            if total >= rule.threshold {
-                return Some((all, taken));
+                all = wider;
+                if tally.add(other) >= rule.threshold {
+                    return Some((all, tally.evidence));
+                }
             }
         }
         None
     }
 
-    fn sketch_of(&self, words: std::ops::Range<usize>) -> Sketch {
-        self.budget.spend(words.len());
-        let classes = self
-            .words
-            .classes()
-            .iter()
-            .skip(words.start)
-            .take(words.len());
-        let sketches = classes.filter_map(|&class| self.tables.sketches.get(usize::from(class)));
-        sketches.fold(Sketch::default(), |mut all, one| {
-            all.iter_mut().zip(one).for_each(|(all, one)| *all |= one);
-            all
-        })
+    /// `found`, widened to a match of `sign` in the same string.
+    fn sign(&self, sign: &Alternative, near: Range<usize>, found: Hit) -> Option<Hit> {
+        self.budget.spend(near.len());
+        let matches = self
+            .key_words(anchor(sign)?, near)
+            .filter_map(|word| self.alternative(sign, word));
+        matches
+            .map(|hit| hit.with(found))
+            .find(|all| !self.separates(all.bytes(), true))
     }
 
-    fn may_match(&self, alternative: &Alternative, nearby: &Sketch) -> bool {
-        let mut terms = alternative
-            .steps
+    fn terms_in(&self, words: Range<usize>) -> TermSet {
+        self.budget.spend(2 * words.len());
+        let mut all = TermSet::EMPTY;
+        let meanings = self.words.meanings().get(words).unwrap_or_default();
+        for terms in meanings
             .iter()
-            .filter_map(|step| self.term(step.term));
-        terms.all(|term| !term.shapes.is_empty() || may_hold(nearby, term))
+            .filter_map(|it| self.tables.terms.get(it.profile()))
+        {
+            all.0
+                .iter_mut()
+                .zip(&terms.0)
+                .for_each(|(all, one)| *all |= one);
+        }
+        all
     }
 }
 
-/// How far past a rule's window the terms of a sign are looked for.
-const MAX_REACH: usize = 24;
+fn anchor(alternative: &Alternative) -> Option<u16> {
+    alternative
+        .steps
+        .get(usize::from(alternative.anchor))
+        .map(|step| step.term)
+}
+
+/// The weight of the signs found so far. Each sign counts once, at its heaviest.
+struct Tally {
+    weights: [u8; 256],
+    total: u8,
+    evidence: Evidence,
+}
+
+impl Tally {
+    fn starting_with(first: &Alternative) -> Tally {
+        let mut tally = Tally {
+            weights: [0; 256],
+            total: 0,
+            evidence: 0,
+        };
+        tally.add(first);
+        tally
+    }
+
+    fn gains_by(&self, sign: &Alternative) -> bool {
+        self.weights
+            .get(usize::from(sign.sign))
+            .is_some_and(|&weight| weight < sign.weight)
+    }
+
+    /// Returns the new total.
+    fn add(&mut self, sign: &Alternative) -> u8 {
+        if let Some(weight) = self.weights.get_mut(usize::from(sign.sign)) {
+            self.total = self
+                .total
+                .saturating_add(sign.weight.saturating_sub(*weight));
+            *weight = sign.weight.max(*weight);
+            self.evidence |= evidence(sign);
+        }
+        self.total
+    }
+}

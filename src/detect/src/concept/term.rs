@@ -2,20 +2,13 @@
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::{Sketch, Term};
+use mcp_shield_rulebook::{Shape, Term};
 
-use super::shape::{MAX_SHAPE_WORDS, is_long};
+use super::shape::MAX_SHAPE_WORDS;
 use super::{Accept, Matcher};
 
 /// The work of comparing one phrase or shape with the text.
 const COMPARISON_COST: usize = 12;
-
-#[inline]
-pub(super) fn may_hold(sketch: &Sketch, term: &Term) -> bool {
-    sketch
-        .get(usize::from(term.bit / 64))
-        .is_some_and(|bits| bits >> (term.bit % 64) & 1 != 0)
-}
 
 impl<'a> Matcher<'a> {
     #[inline]
@@ -26,17 +19,17 @@ impl<'a> Matcher<'a> {
     /// Finds a phrase of term `id` that has `word` as its key word.
     pub fn keyed_at(&self, id: u16, word: usize, accept: Accept) -> bool {
         let lexicon = &self.tables.book.lexicon;
-        let Some(&class) = self.words.classes().get(word) else {
+        let Some(&meaning) = self.words.meanings().get(word) else {
             return false;
         };
-        let phrases = self.tables.phrases(class);
+        let phrases = self.tables.phrases(meaning);
         self.budget.spend(COMPARISON_COST + 4 * phrases.len())
             && phrases
                 .iter()
                 .filter_map(|&it| lexicon.phrases.get(usize::from(it)))
                 .any(|phrase| {
-                    let terms = lexicon.term_sets.get(usize::from(phrase.terms));
-                    terms.is_some_and(|terms| terms.contains(&id))
+                    let terms = self.tables.term_sets.get(usize::from(phrase.terms));
+                    terms.is_some_and(|terms| terms.contains(id))
                         && word
                             .checked_sub(phrase.key_word.into())
                             .and_then(|first| self.phrase(phrase, first))
@@ -52,7 +45,6 @@ impl<'a> Matcher<'a> {
         let accept: Accept = &mut |hit| firsts.contains(&hit.first) && accept(hit);
         self.phrases_in(
             id,
-            term,
             firsts.start..firsts.end + usize::from(term.before_key),
             accept,
         ) || self.shapes_in(term, firsts.clone(), accept)
@@ -65,23 +57,34 @@ impl<'a> Matcher<'a> {
         };
         let accept: Accept = &mut |hit| ends.contains(&hit.end) && accept(hit);
         let first_key = ends.start.saturating_sub(1 + usize::from(term.after_key));
-        let longest = if term.shapes.iter().any(is_long) {
+        let longest = if term.shapes.iter().any(Shape::is_long) {
             MAX_SHAPE_WORDS
         } else {
             1
         };
-        self.phrases_in(id, term, first_key..ends.end.saturating_sub(1), accept)
+        self.phrases_in(id, first_key..ends.end.saturating_sub(1), accept)
             || self.shapes_in(term, ends.start.saturating_sub(longest)..ends.end, accept)
     }
 
     #[inline]
-    fn phrases_in(&self, id: u16, term: &Term, keys: Range<usize>, accept: Accept) -> bool {
-        let classes = self.words.classes().iter().skip(keys.start);
+    fn phrases_in(&self, id: u16, keys: Range<usize>, accept: Accept) -> bool {
         self.budget.spend(COMPARISON_COST + keys.len())
-            && keys.zip(classes).any(|(word, &class)| {
-                let sketch = self.tables.sketches.get(usize::from(class));
-                sketch.is_some_and(|it| may_hold(it, term)) && self.keyed_at(id, word, accept)
-            })
+            && self
+                .key_words(id, keys)
+                .any(|word| self.keyed_at(id, word, accept))
+    }
+
+    /// The words in `range` that may be key words of term `id`.
+    #[inline]
+    pub(super) fn key_words(&self, id: u16, range: Range<usize>) -> impl Iterator<Item = usize> {
+        let meanings = self
+            .words
+            .meanings()
+            .get(range.start..range.end.min(self.words.len()));
+        let words = range.zip(meanings.unwrap_or_default());
+        words
+            .filter(move |&(_, &meaning)| self.tables.may_be(meaning, id))
+            .map(|(word, _)| word)
     }
 
     fn shapes_in(&self, term: &Term, firsts: Range<usize>, accept: Accept) -> bool {

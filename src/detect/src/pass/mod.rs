@@ -12,6 +12,7 @@ use crate::custom::CustomRules;
 use crate::findings::{Found, MAX_FINDINGS, merge};
 use crate::piece::{MARGIN, OWNED, Piece};
 use crate::reveal::{Layer, Revealed, Revealer, Segment};
+use crate::sieve::Sieve;
 use crate::tables::Tables;
 use crate::{Carrier, Class, Finding, RuleInfo};
 use reading::Reading;
@@ -24,9 +25,17 @@ const MESSAGE_WORDS: usize = 3;
 /// The buffers that scans reuse. Their size does not depend on the text's.
 #[derive(Default)]
 pub(crate) struct Scratch {
-    piece: Piece,
-    styles: Vec<usize>,
+    bench: Bench,
     revealed: [Revealed; MAX_DEPTH],
+}
+
+/// The buffers in which one piece is read, at any depth.
+#[derive(Default)]
+struct Bench {
+    piece: Piece,
+    sieve: Sieve,
+    /// Where the styles that hide end.
+    styles: Vec<usize>,
 }
 
 /// The scanned text, or a layer that it revealed.
@@ -84,27 +93,21 @@ impl<'r, 't> Pass<'r, 't> {
             segments: &[],
             is_copy: false,
         };
-        self.read(
-            source,
-            &mut scratch.piece,
-            &mut scratch.styles,
-            &mut scratch.revealed,
-        );
+        self.read(source, &mut scratch.bench, &mut scratch.revealed);
         merge(self.found, self.text)
     }
 
-    fn read(
-        &mut self,
-        source: Source,
-        piece: &mut Piece,
-        styles: &mut Vec<usize>,
-        deeper: &mut [Revealed],
-    ) {
+    fn read(&mut self, source: Source, bench: &mut Bench, deeper: &mut [Revealed]) {
         let (tables, budget) = (self.tables, self.budget);
         for owned in (0..source.text.len())
             .step_by(OWNED)
             .take_while(|_| !budget.is_spent())
         {
+            let Bench {
+                piece,
+                sieve,
+                styles,
+            } = bench;
             let offset = owned.saturating_sub(MARGIN);
             let raw = source
                 .text
@@ -112,8 +115,8 @@ impl<'r, 't> Pass<'r, 't> {
             piece
                 .folded
                 .fold(raw.unwrap_or_default(), &tables.book.alphabet);
-            piece.words.split(&piece.folded, &tables.classes);
-            Reading::new(self, source, piece, offset).run(owned..owned + OWNED, styles);
+            piece.words.split(&piece.folded, &tables.dictionary);
+            Reading::new(self, source, piece, offset).run(owned..owned + OWNED, sieve, styles);
 
             let Some((revealed, deeper)) = deeper.split_first_mut() else {
                 continue;
@@ -133,8 +136,7 @@ impl<'r, 't> Pass<'r, 't> {
                     segments,
                     is_copy: false,
                 },
-                piece,
-                styles,
+                bench,
                 deeper,
             );
             let Layer { text, segments } = &revealed.unseen;
@@ -144,8 +146,7 @@ impl<'r, 't> Pass<'r, 't> {
                     segments,
                     is_copy: true,
                 },
-                piece,
-                styles,
+                bench,
                 &mut [],
             );
         }

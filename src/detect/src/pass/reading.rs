@@ -9,6 +9,7 @@ use crate::concept::{Evidence, Matcher};
 use crate::pattern::{LOOK_BEHIND, PatternRule};
 use crate::piece::{Mark, Marked, Piece};
 use crate::reveal::is_inside_blob;
+use crate::sieve::{Sieve, Sifting, Task};
 use crate::{Class, RuleInfo};
 
 pub(super) struct Reading<'a, 'r, 't> {
@@ -39,7 +40,7 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
 
     /// Tries the rules whose triggers lie in the `owned` bytes of the source, and notes where styles
     /// that hide end.
-    pub fn run(mut self, owned: Range<usize>, styles: &mut Vec<usize>) {
+    pub fn run(mut self, owned: Range<usize>, sieve: &mut Sieve, styles: &mut Vec<usize>) {
         let (tables, piece) = (self.pass.tables, self.piece);
         let word_at = |at: usize| {
             let is_before =
@@ -50,29 +51,21 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         let bytes = piece.words.start(words.start)..piece.words.start(words.end);
         let matcher = Matcher::new(tables, piece, self.pass.budget);
         styles.clear();
-        for (word, &class) in words
-            .clone()
-            .zip(piece.words.classes().iter().skip(words.start))
-        {
-            if class < tables.book.index.first_anchor {
-                continue;
-            }
-            let Some(profile) = tables.profile(class) else {
-                continue;
-            };
-            for &alternative in &profile.triggers {
-                self.try_alternative(&matcher, alternative, word);
-            }
-            for &literal in &profile.literals {
-                self.try_literal(literal, piece.words.start(word));
-            }
-            if let Some(term) = tables.book.hidden_style.filter(|_| profile.styles) {
-                matcher.keyed_at(term, word, &mut |hit| {
-                    styles.push(hit.to);
-                    true
-                });
-            }
-        }
+        let sifting = Sifting {
+            tables,
+            words: &piece.words,
+            budget: self.pass.budget,
+            carrier: self.pass.carrier,
+            may_be_hidden: !self.source.segments.is_empty(),
+        };
+        sieve.sift(&sifting, words, |task, word| match task {
+            Task::Alternative(id) => drop(self.try_alternative(&matcher, id, word)),
+            Task::Literal(id) => drop(self.try_literal(id, piece.words.start(word))),
+            Task::Style(term) => drop(matcher.keyed_at(term, word, &mut |hit| {
+                styles.push(hit.to);
+                true
+            })),
+        });
         self.try_runs(&bytes);
         self.try_custom();
     }
@@ -84,10 +77,7 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         let rule = book.rules.get(rank)?;
         let start = self.piece.words.start(word);
         let hiding = || self.source.locate(self.in_source(&(start..start))).1;
-        if alternative.carriers & carrier.bit() == 0
-            || self.is_quiet(rank, start)
-            || rule.hidden_in != 0 && rule.hidden_in & hiding() == 0
-        {
+        if self.is_quiet(rank, start) || rule.hidden_in != 0 && rule.hidden_in & hiding() == 0 {
             return None;
         }
         let (hit, evidence) = matcher.finding(alternative, word, carrier)?;

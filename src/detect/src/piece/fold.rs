@@ -89,6 +89,7 @@ impl Folded {
     }
 
     /// Replaces the content with the folding of `raw`, which must fit in a piece.
+    #[inline(never)]
     pub fn fold(&mut self, raw: &[u8], alphabet: &Alphabet) {
         self.shifts.clear();
         self.marks.clear();

@@ -3,11 +3,15 @@
 //! A word is a run of ASCII letters and digits, cut at camelCase humps, or one character of any
 //! other script.
 
-use mcp_shield_rulebook::key::{self, BOUNDARY, DIGIT_LETTERS, SLOTS};
+use std::ops::Range;
+
+use mcp_shield_rulebook::Need;
+use mcp_shield_rulebook::key::{self, BOUNDARY, DIGIT_LETTERS};
 use wide::u8x16;
 
 use super::lanes::within;
 use super::{CAPACITY, Folded, PADDED};
+use crate::tables::{Dictionary, Meaning, Previous};
 
 /// This many letters and digits in a row may be an encoding or a credential.
 pub(crate) const LONG_RUN: usize = 16;
@@ -31,7 +35,9 @@ pub(crate) struct Words {
     /// A bit for each ASCII letter or digit.
     alphanumerics: Box<[[u8; 8]; CAPACITY / 64 + 2]>,
     starts: Box<[u16; PADDED]>,
-    classes: Box<[u16; PADDED]>,
+    meanings: Box<[Meaning; PADDED]>,
+    /// For each block, what [`Words::scale`] says.
+    scales: Box<[u8; CAPACITY / 64]>,
     count: usize,
     /// Places from which [`LONG_RUN`] letters and digits follow: each run's start, and more in it.
     pub long_runs: Vec<u16>,
@@ -45,7 +51,8 @@ impl Default for Words {
             keys: bytemuck::zeroed_box(),
             alphanumerics: bytemuck::zeroed_box(),
             starts: bytemuck::zeroed_box(),
-            classes: bytemuck::zeroed_box(),
+            meanings: bytemuck::zeroed_box(),
+            scales: bytemuck::zeroed_box(),
             count: 0,
             long_runs: Vec::new(),
             spaced_runs: Vec::new(),
@@ -65,8 +72,36 @@ impl Words {
     }
 
     #[inline]
-    pub fn classes(&self) -> &[u16] {
-        self.classes.get(..self.count).unwrap_or_default()
+    pub fn meanings(&self) -> &[Meaning] {
+        self.meanings.get(..self.count).unwrap_or_default()
+    }
+
+    /// The meanings of `N` words. Those past the last word are arbitrary.
+    #[inline(always)]
+    pub fn step_from<const N: usize>(&self, word: usize) -> Option<&[Meaning; N]> {
+        self.meanings.get(word..)?.first_chunk()
+    }
+
+    /// What distances are multiplied by around `word`: 2 if its block has characters that are each
+    /// a word, else 1.
+    #[inline(always)]
+    pub fn scale(&self, word: usize) -> usize {
+        let start = self
+            .starts
+            .get(word % CAPACITY)
+            .map_or(0, |&start| usize::from(start));
+        self.scales.get(start / 64).map_or(1, |&scale| scale.into())
+    }
+
+    /// The words that can meet `need` for an anchor at `word`.
+    #[inline(always)]
+    pub fn around(&self, word: usize, need: Need) -> Range<usize> {
+        let scale = self.scale(word);
+        let (before, after) = (
+            usize::from(need.before) * scale,
+            usize::from(need.after) * scale,
+        );
+        word.saturating_sub(before)..word + after + 1
     }
 
     /// Where a word starts. The word after the last starts where the text ends.
@@ -98,13 +133,14 @@ impl Words {
     }
 
     /// Replaces the content with the words of `folded`.
-    pub fn split(&mut self, folded: &Folded, classes: &[u16; SLOTS]) {
+    pub fn split(&mut self, folded: &Folded, dictionary: &Dictionary) {
         let length = folded.text().len();
         self.find_starts(&folded.bytes, length);
         self.find_runs(length);
-        self.classify(classes);
+        self.look_up(dictionary);
     }
 
+    #[inline(never)]
     fn find_starts(&mut self, bytes: &[u8; PADDED], length: usize) {
         let blocks = bytes.as_chunks().0.iter().take(length / 64 + 1);
         let outputs = self
@@ -114,9 +150,12 @@ impl Words {
             .iter_mut()
             .zip(self.alphanumerics.iter_mut());
         let (mut count, mut base, mut previous) = (0, 0_u16, Masks::default());
-        for (block, (keys, alphanumerics)) in blocks.zip(outputs) {
+        for ((block, scale), (keys, alphanumerics)) in
+            blocks.zip(self.scales.iter_mut()).zip(outputs)
+        {
             let masks = read_block(block, keys);
             *alphanumerics = masks.alphanumeric.to_le_bytes();
+            *scale = 1 + u8::from(masks.foreign() | previous.foreign() >> 48 != 0);
             let humps = masks.humps(previous);
             set_boundaries(keys, humps);
             if let Some(room) = self
@@ -139,6 +178,7 @@ impl Words {
             .for_each(|rest| *rest = [0; 8]);
     }
 
+    #[inline(never)]
     fn find_runs(&mut self, length: usize) {
         self.long_runs.clear();
         self.spaced_runs.clear();
@@ -162,22 +202,22 @@ impl Words {
         }
     }
 
-    fn classify(&mut self, by_slot: &[u16; SLOTS]) {
-        let keys = &*self.keys;
+    #[inline(never)]
+    fn look_up(&mut self, dictionary: &Dictionary) -> Option<()> {
+        let (keys, mut previous) = (&*self.keys, Previous::default());
         let words = self
             .starts
             .as_chunks::<4>()
             .0
             .iter()
-            .zip(self.classes.as_chunks_mut().0);
-        for (starts, classes) in words.take(self.count.div_ceil(4)) {
-            *classes = starts.map(|start| {
-                let key = keys.get(usize::from(start)..).and_then(<[u8]>::first_chunk);
-                key.and_then(|key| by_slot.get(key::slot(*key)))
-                    .copied()
-                    .unwrap_or(0)
-            });
+            .zip(self.meanings.as_chunks_mut::<4>().0);
+        for (starts, meanings) in words.take(self.count.div_ceil(4)) {
+            for (&start, meaning) in starts.iter().zip(meanings) {
+                let key = keys.get(usize::from(start)..)?.first_chunk()?;
+                *meaning = dictionary.next(&mut previous, key::slot(*key))?;
+            }
         }
+        Some(())
     }
 }
 
@@ -193,7 +233,12 @@ impl Masks {
     #[inline(always)]
     fn starts(self, previous: Masks) -> u64 {
         let follows_word = self.alphanumeric << 1 | previous.alphanumeric >> 63;
-        self.alphanumeric & !follows_word | self.prominent & !self.alphanumeric
+        self.alphanumeric & !follows_word | self.foreign()
+    }
+
+    #[inline(always)]
+    fn foreign(self) -> u64 {
+        self.prominent & !self.alphanumeric
     }
 
     /// Capitals with two small letters before them and one after, unless case looks random.

@@ -71,6 +71,7 @@ pub(crate) struct Revealer<'a> {
 
 impl Revealer<'_> {
     /// Replaces the content of `revealed`. `styles` are the places of styles that hide.
+    #[inline(never)]
     pub fn reveal(&self, styles: &[usize], revealed: &mut Revealed) {
         for layer in [&mut revealed.decoded, &mut revealed.unseen] {
             layer.text.clear();

@@ -3,126 +3,89 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::literal::Keyed;
-use super::rule::Rules;
-use super::vocabulary::Resolved;
+use super::vocabulary::Key;
 use super::{Interner, narrow};
-use crate::{Index, Lexicon, Profile, Term, WordClass};
+use crate::{Index, Lexicon, Pair, Profile, Word, WordClass};
 
-/// The phrases and literals that are indexed under one slot.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Postings {
-    phrases: Vec<u16>,
+/// What a word in one slot may be: parts that are keys, and literals.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Readings {
+    parts: BTreeSet<u16>,
     literals: Vec<u16>,
 }
 
-/// Gives each term a bit of the sketch. When bits run out, the least used ones are shared.
-pub(super) fn terms(resolved: &[Resolved]) -> Vec<Term> {
-    let mut terms: Vec<_> = resolved
-        .iter()
-        .map(|resolved| resolved.term.clone())
-        .collect();
-    let mut by_frequency: Vec<_> = resolved.iter().zip(&mut terms).collect();
-    by_frequency.sort_by_key(|(resolved, _)| std::cmp::Reverse(resolved.frequency));
-    let mut loads: BTreeSet<(u64, u8)> = (0..=u8::MAX).map(|bit| (0, bit)).collect();
-    for (resolved, term) in by_frequency {
-        let (load, bit) = loads.pop_first().unwrap_or_default();
-        term.bit = bit;
-        loads.insert((load + resolved.frequency, bit));
-    }
-    terms
-}
-
-pub(super) struct Indexer<'a> {
-    pub lexicon: &'a Lexicon,
-    pub terms: &'a [Term],
-    pub rules: &'a Rules,
-    pub hidden_style: Option<u16>,
-}
-
-impl Indexer<'_> {
-    pub fn index(&self, phrases: &[&BTreeSet<usize>], literals: &[Keyed]) -> Result<Index, String> {
-        let by_slot = postings(phrases, literals)?;
-        let distinct: BTreeSet<_> = by_slot
-            .values()
-            .cloned()
-            .chain([Postings::default()])
-            .collect();
-        let (anchors, others): (Vec<_>, Vec<_>) = distinct
-            .into_iter()
-            .map(|postings| (self.profile(&postings), postings))
-            .partition(|(p, _)| p.styles || !p.triggers.is_empty() || !p.literals.is_empty());
-
-        let mut index = Index {
-            first_anchor: narrow(others.len())?,
-            ..Index::default()
-        };
-        let mut profiles = Interner::default();
-        let mut class_of = BTreeMap::new();
-        for (profile, postings) in others.into_iter().chain(anchors) {
-            let (phrases, profile) = (postings.phrases.clone(), profiles.intern(profile)?);
-            class_of.insert(postings, narrow::<u16>(index.classes.len())?);
-            index.classes.push(WordClass { phrases, profile });
-        }
-        index.profiles = profiles.into_items();
-
-        let mut previous = 0;
-        for (&slot, postings) in &by_slot {
-            let class = class_of.get(postings).copied().unwrap_or_default();
-            index.slots.push((narrow(slot - previous)?, class));
-            previous = slot;
-        }
-        Ok(index)
-    }
-
-    fn profile(&self, postings: &Postings) -> Profile {
-        let phrases = postings.phrases.iter();
-        let terms: BTreeSet<u16> = phrases
-            .filter_map(|&phrase| self.lexicon.phrases.get(usize::from(phrase)))
-            .filter_map(|phrase| self.lexicon.term_sets.get(usize::from(phrase.terms)))
-            .flatten()
-            .copied()
-            .collect();
-        let is_anchored_here = |&id: &u16| {
-            let alternative = self.rules.alternatives.get(usize::from(id));
-            let anchor = alternative.and_then(|it| it.steps.get(usize::from(it.anchor)));
-            anchor.is_some_and(|step| terms.contains(&step.term))
-        };
-        let mut profile = Profile {
-            triggers: self
-                .rules
-                .triggers
-                .iter()
-                .copied()
-                .filter(is_anchored_here)
-                .collect(),
-            literals: postings.literals.clone(),
-            styles: self.hidden_style.is_some_and(|term| terms.contains(&term)),
-            ..Profile::default()
-        };
-        for term in terms
-            .iter()
-            .filter_map(|&term| self.terms.get(usize::from(term)))
-        {
-            if let Some(bits) = profile.sketch.get_mut(usize::from(term.bit / 64)) {
-                *bits |= 1 << (term.bit % 64);
-            }
-        }
-        profile
-    }
-}
-
-fn postings(
-    phrases: &[&BTreeSet<usize>],
+pub(super) fn index(
+    lexicon: &Lexicon,
+    keys: &[Key],
+    slots: &[BTreeSet<usize>],
     literals: &[Keyed],
-) -> Result<BTreeMap<usize, Postings>, String> {
-    let mut by_slot: BTreeMap<usize, Postings> = BTreeMap::new();
-    for (phrase, slots) in phrases.iter().enumerate() {
-        for &slot in *slots {
-            by_slot
-                .entry(slot)
-                .or_default()
-                .phrases
-                .push(narrow(phrase)?);
+) -> Result<Index, String> {
+    let mut index = Index::default();
+    let mut words = Interner::default();
+    words.intern(Readings::default())?;
+    let mut previous = 0;
+    for (slot, readings) in readings(keys, slots, literals)? {
+        index
+            .slots
+            .push((narrow(slot - previous)?, words.intern(readings)?));
+        previous = slot;
+    }
+    let (singles, pairs) = postings(keys, words.items())?;
+
+    let (mut classes, mut profiles) = (Interner::default(), Interner::default());
+    let mut class = |word: u16, of_pair: &[u16]| {
+        let phrases = [singles.get(&word).map_or(&[][..], Vec::as_slice), of_pair].concat();
+        let literals = words
+            .items()
+            .get(usize::from(word))
+            .map(|it| it.literals.clone());
+        let profile = profiles.intern(profile(lexicon, &phrases, literals.unwrap_or_default()))?;
+        classes.intern(WordClass { phrases, profile })
+    };
+    for word in 0..narrow(words.items().len())? {
+        index.words.push(Word {
+            class: class(word, &[])?,
+            row: 0,
+        });
+    }
+    let mut rows: BTreeMap<u16, Vec<(u16, u16)>> = BTreeMap::new();
+    for (&(first, second), phrases) in &pairs {
+        rows.entry(first)
+            .or_default()
+            .push((second, class(second, phrases)?));
+    }
+    narrow::<i16>(classes.items().len())?;
+    pack(rows, &mut index)?;
+    (index.classes, index.profiles) = (classes.into_items(), profiles.into_items());
+    Ok(index)
+}
+
+fn profile(lexicon: &Lexicon, phrases: &[u16], literals: Vec<u16>) -> Profile {
+    let phrases = phrases
+        .iter()
+        .filter_map(|&phrase| lexicon.phrases.get(usize::from(phrase)));
+    let sets = phrases.filter_map(|phrase| lexicon.term_sets.get(usize::from(phrase.terms)));
+    let terms: BTreeSet<u16> = sets.flatten().copied().collect();
+    Profile {
+        terms: terms.into_iter().collect(),
+        literals,
+    }
+}
+
+fn readings(
+    keys: &[Key],
+    slots: &[BTreeSet<usize>],
+    literals: &[Keyed],
+) -> Result<BTreeMap<usize, Readings>, String> {
+    let mut by_slot: BTreeMap<usize, Readings> = BTreeMap::new();
+    let parts: BTreeSet<_> = keys
+        .iter()
+        .flat_map(|key| [key.previous, Some(key.word)])
+        .flatten()
+        .collect();
+    for part in parts {
+        for &slot in slots.get(usize::from(part)).into_iter().flatten() {
+            by_slot.entry(slot).or_default().parts.insert(part);
         }
     }
     for (literal, (_, slots)) in literals.iter().enumerate() {
@@ -135,4 +98,66 @@ fn postings(
         }
     }
     Ok(by_slot)
+}
+
+type Postings<K> = BTreeMap<K, Vec<u16>>;
+
+/// The phrases of each word, and of each pair of words.
+fn postings(
+    keys: &[Key],
+    words: &[Readings],
+) -> Result<(Postings<u16>, Postings<(u16, u16)>), String> {
+    let mut words_of: Postings<u16> = BTreeMap::new();
+    for (word, readings) in words.iter().enumerate() {
+        for &part in &readings.parts {
+            words_of.entry(part).or_default().push(narrow(word)?);
+        }
+    }
+    let words_of = |part| words_of.get(&part).into_iter().flatten().copied();
+    let (mut singles, mut pairs) = (Postings::new(), Postings::new());
+    for (phrase, key) in keys.iter().enumerate() {
+        let phrase = narrow(phrase)?;
+        for word in words_of(key.word) {
+            match key.previous {
+                None => singles.entry(word).or_default().push(phrase),
+                Some(part) => {
+                    words_of(part).for_each(|it| pairs.entry((it, word)).or_default().push(phrase))
+                }
+            }
+        }
+    }
+    Ok((singles, pairs))
+}
+
+/// Slides the sparse rows of the pair table into one another, the fullest first.
+fn pack(rows: BTreeMap<u16, Vec<(u16, u16)>>, index: &mut Index) -> Result<(), String> {
+    let mut rows: Vec<_> = rows.into_iter().collect();
+    rows.sort_by_key(|(_, row)| std::cmp::Reverse(row.len()));
+    let (mut start, mut fullness) = (0, 0);
+    for (first, row) in rows {
+        // A row is unlikely to fit where one as full did not.
+        if row.len().ilog2() != fullness {
+            (start, fullness) = (0, row.len().ilog2());
+        }
+        let is_taken = |at: usize| index.pairs.get(at).is_some_and(|pair| pair.class != 0);
+        while row
+            .iter()
+            .any(|&(second, _)| is_taken(start + usize::from(second)))
+        {
+            start += 1;
+        }
+        for (second, class) in row {
+            let at = start + usize::from(second);
+            index
+                .pairs
+                .resize(index.pairs.len().max(at + 1), Pair::default());
+            *index.pairs.get_mut(at).ok_or("a pair is out of range")? = Pair { first, class };
+        }
+        index
+            .words
+            .get_mut(usize::from(first))
+            .ok_or("a word is out of range")?
+            .row = narrow(start)?;
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Compiles rule files into a [`Book`].
 
+mod anchor;
 mod frequency;
 mod index;
 mod literal;
@@ -14,7 +15,7 @@ use std::hash::Hash;
 
 pub use source::{ConceptRule, Example, Sources};
 
-use crate::Book;
+use crate::{Book, MAX_TERMS};
 
 /// The concept whose phrases hide an HTML element.
 const HIDDEN_STYLE: &str = "hidden_style";
@@ -38,16 +39,19 @@ pub fn compile(sources: &Sources) -> Result<Book, String> {
         .then(|| concepts.term(HIDDEN_STYLE));
     let hidden_style = hidden_style.transpose()?;
 
-    let terms = index::terms(&concepts.terms);
-    let (lexicon, phrase_slots) = concepts.lexicon()?;
+    if concepts.terms.len() > MAX_TERMS {
+        return Err(format!(
+            "the rules name more than {MAX_TERMS} distinct terms"
+        ));
+    }
+    let terms = concepts
+        .terms
+        .iter()
+        .map(|resolved| resolved.term.clone())
+        .collect();
+    let (lexicon, keys) = concepts.lexicon()?;
     let literals = literal::literals(&sources.pattern_rules, &alphabet, &frequencies)?;
-    let indexer = index::Indexer {
-        lexicon: &lexicon,
-        terms: &terms,
-        rules: &rules,
-        hidden_style,
-    };
-    let index = indexer.index(&phrase_slots, &literals)?;
+    let index = index::index(&lexicon, &keys, &concepts.slots, &literals)?;
     Ok(Book {
         alphabet,
         rules: rules.rules,

@@ -1,10 +1,8 @@
-//! Compiles a concept rule: reads its sequences and chooses what triggers each.
-
-use std::collections::BTreeMap;
+//! Compiles a concept rule from the sequences in which it is written.
 
 use super::source::{ConceptRule, When};
 use super::vocabulary::Concepts;
-use super::{Interner, narrow};
+use super::{Interner, anchor, narrow};
 use crate::{Alternative, Carrier, Rule, Side, Step, Veto};
 
 const MAX_GAP: u8 = 40;
@@ -19,8 +17,6 @@ const DEFAULT_SIGNS_WITHIN: u8 = 60;
 pub(super) struct Rules {
     pub rules: Vec<Rule>,
     pub alternatives: Vec<Alternative>,
-    /// The alternatives that are looked for everywhere. The rest are signs too common for that.
-    pub triggers: Vec<u16>,
 }
 
 impl Rules {
@@ -63,33 +59,10 @@ impl Rules {
                 .fold(0, |set, hiding| set | hiding.bit()),
             any_text: source.any_text,
         };
-        self.choose_triggers(&rule, concepts);
+        let own = self.alternatives.get_mut(first..).unwrap_or_default();
+        anchor::choose_triggers(own, threshold, &concepts.terms);
         self.rules.push(rule);
         Ok(())
-    }
-
-    /// The commonest signs need no trigger while they cannot reach the threshold among themselves.
-    fn choose_triggers(&mut self, rule: &Rule, concepts: &Concepts) {
-        let own = self
-            .alternatives
-            .iter()
-            .skip(rule.alternatives.start.into());
-        let mut own: Vec<_> = rule.alternatives.clone().zip(own).collect();
-        own.sort_by_key(|(_, alternative)| {
-            let anchor = alternative.steps.get(usize::from(alternative.anchor));
-            std::cmp::Reverse(anchor.and_then(|step| frequency(step, concepts)))
-        });
-        let mut passive = BTreeMap::new();
-        for (id, alternative) in own {
-            let mut with_this = passive.clone();
-            let weight = with_this.entry(alternative.sign).or_insert(0);
-            *weight = u32::from(alternative.weight).max(*weight);
-            if with_this.values().sum::<u32>() < u32::from(rule.threshold) {
-                passive = with_this;
-            } else {
-                self.triggers.push(id);
-            }
-        }
     }
 }
 
@@ -122,16 +95,6 @@ fn at_most(value: Option<u8>, default: u8, limit: u8) -> Result<u8, String> {
     }
 }
 
-/// How common a step's term is, if it is made of words alone.
-fn frequency(step: &Step, concepts: &Concepts) -> Option<u64> {
-    let resolved = concepts.terms.get(usize::from(step.term))?;
-    resolved
-        .term
-        .shapes
-        .is_empty()
-        .then_some(resolved.frequency)
-}
-
 fn alternatives(
     when: &When,
     mut shared: Alternative,
@@ -155,11 +118,7 @@ fn alternatives(
     }
     let compile = |items: Vec<&str>| {
         let mut alternative = sequence(&items, shared.clone(), concepts)?;
-        let steps = (0..).zip(&alternative.steps);
-        let rarest = steps
-            .filter_map(|(at, step)| Some((frequency(step, concepts)?, at)))
-            .min();
-        alternative.anchor = rarest.ok_or("one term must be made of words alone")?.1;
+        anchor::choose_anchor(&mut alternative, &concepts.terms)?;
         Ok(alternative)
     };
     with_and_without_optional(text)

@@ -89,6 +89,22 @@ impl Speller<'_> {
     }
 }
 
+/// Every entry that `entry` stands for: `{a|the|} rule` is three.
+pub(super) fn choices(entry: &str) -> Vec<String> {
+    let group = entry.match_indices('{').find_map(|(open, _)| {
+        let (before, rest) = entry.split_at(open);
+        let (options, after) = rest.strip_prefix('{')?.split_once('}')?;
+        (options.contains('|') && !options.contains('{')).then_some((before, options, after))
+    });
+    let Some((before, options, after)) = group else {
+        return vec![entry.to_owned()];
+    };
+    options
+        .split('|')
+        .flat_map(|option| choices(&format!("{before}{option}{after}")))
+        .collect()
+}
+
 /// Splits folded text into what precedes its first word, that word, and the rest.
 pub(super) fn next_word(text: &str) -> (&str, &str, &str) {
     let start = text.find(|c: char| c.is_ascii_alphanumeric() || !c.is_ascii());

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::frequency::Frequencies;
+use super::frequency::{self, Frequencies};
 use super::source::Vocabulary;
 use super::spelling::{self, Speller};
 use super::{Interner, narrow};
@@ -19,11 +19,16 @@ enum Member {
     Concept(String),
 }
 
-/// A phrase's rarest word.
-struct KeyWord {
-    position: usize,
+/// The rarest pair of neighbouring words in a phrase, or its only word.
+#[derive(Clone, Copy)]
+pub(super) struct Key {
+    /// The part before the key word.
+    pub previous: Option<u16>,
+    /// The key word's part.
+    pub word: u16,
+    words_before: usize,
     words_after: usize,
-    slots: BTreeSet<usize>,
+    frequency: u64,
 }
 
 /// A term, with what the compiler knows of it.
@@ -31,7 +36,7 @@ struct KeyWord {
 pub(super) struct Resolved {
     pub term: Term,
     pub phrases: BTreeSet<u16>,
-    /// How often a million words of ordinary text hold one of its key words.
+    /// How often ordinary text holds one of its keys.
     pub frequency: u64,
 }
 
@@ -41,7 +46,9 @@ pub(super) struct Concepts<'a> {
     endings: Interner<Vec<String>>,
     parts: Interner<Part>,
     phrases: Interner<Vec<u16>>,
-    key_words: Vec<KeyWord>,
+    keys: Vec<Key>,
+    /// The slots of each part.
+    pub slots: Vec<BTreeSet<usize>>,
     term_names: Interner<BTreeSet<String>>,
     pub terms: Vec<Resolved>,
 }
@@ -54,7 +61,8 @@ impl<'a> Concepts<'a> {
             endings: Interner::default(),
             parts: Interner::default(),
             phrases: Interner::default(),
-            key_words: Vec::new(),
+            keys: Vec::new(),
+            slots: Vec::new(),
             term_names: Interner::default(),
             terms: Vec::new(),
         }
@@ -73,8 +81,8 @@ impl<'a> Concepts<'a> {
         }
         for (name, entries) in &file.concepts {
             let mut members = BTreeSet::new();
-            for entry in entries {
-                let found = self.members_of(entry, file, file.typos.contains(name), alphabet);
+            for entry in entries.iter().flat_map(|entry| spelling::choices(entry)) {
+                let found = self.members_of(&entry, file, file.typos.contains(name), alphabet);
                 let context = |error| format!("{} {name} \"{entry}\": {error}", file.language);
                 members.extend(found.map_err(context)?);
             }
@@ -118,29 +126,59 @@ impl<'a> Concepts<'a> {
     }
 
     fn member(&mut self, parts: Vec<Part>) -> Result<Member, String> {
-        let words = parts.iter().filter(|part| !part.base.is_empty());
-        let count = words.clone().count();
-        let slots = words
-            .map(|part| spelling::slots(part, self.endings.items()))
-            .enumerate();
-        let Some((position, slots)) = slots.min_by_key(|(_, slots)| self.frequencies.of(slots))
-        else {
+        let words = parts.iter().filter(|part| !part.base.is_empty()).count();
+        if words == 0 {
             let part = parts.into_iter().next().ok_or("the entry is empty")?;
             return Ok(Member::Shape(Shape::Punctuation(part.punctuation)));
-        };
-        if count > MAX_PHRASE {
+        }
+        if words > MAX_PHRASE {
             return Err(format!("a phrase has at most {MAX_PHRASE} words"));
         }
-        let parts = parts.into_iter().map(|part| self.parts.intern(part));
-        let phrase = self.phrases.intern(parts.collect::<Result<_, _>>()?)?;
-        if usize::from(phrase) == self.key_words.len() {
-            self.key_words.push(KeyWord {
-                position,
-                words_after: count - position - 1,
-                slots,
-            });
+        let parts: Vec<_> = parts
+            .into_iter()
+            .map(|it| self.part(it))
+            .collect::<Result<_, _>>()?;
+        let key = self.key(parts.get(..words).unwrap_or_default());
+        let phrase = self.phrases.intern(parts)?;
+        if usize::from(phrase) == self.keys.len() {
+            self.keys.extend(key);
         }
         Ok(Member::Phrase(phrase))
+    }
+
+    fn part(&mut self, part: Part) -> Result<u16, String> {
+        let id = self.parts.intern(part.clone())?;
+        if usize::from(id) == self.slots.len() {
+            self.slots
+                .push(spelling::slots(&part, self.endings.items()));
+        }
+        Ok(id)
+    }
+
+    fn key(&self, words: &[u16]) -> Option<Key> {
+        let frequency = |part: u16| {
+            self.slots
+                .get(usize::from(part))
+                .map_or(0, |it| self.frequencies.of(it))
+        };
+        let pairs = (1..)
+            .zip(words.array_windows())
+            .map(|(words_before, &[previous, word])| Key {
+                previous: Some(previous),
+                word,
+                words_before,
+                words_after: words.len() - words_before - 1,
+                frequency: frequency::of_pair(frequency(previous), frequency(word)),
+            });
+        let word = *words.first()?;
+        let only = Key {
+            previous: None,
+            word,
+            words_before: 0,
+            words_after: 0,
+            frequency: frequency(word),
+        };
+        Some(pairs.min_by_key(|key| key.frequency).unwrap_or(only))
     }
 
     pub fn defines(&self, name: &str) -> bool {
@@ -179,22 +217,22 @@ impl<'a> Concepts<'a> {
                 }
             }
         }
-        let mut slots = BTreeSet::new();
+        let mut distinct = BTreeMap::new();
         for key in resolved
             .phrases
             .iter()
-            .filter_map(|&id| self.key_words.get(usize::from(id)))
+            .filter_map(|&id| self.keys.get(usize::from(id)))
         {
-            resolved.term.before_key = resolved.term.before_key.max(narrow(key.position)?);
+            resolved.term.before_key = resolved.term.before_key.max(narrow(key.words_before)?);
             resolved.term.after_key = resolved.term.after_key.max(narrow(key.words_after)?);
-            slots.extend(&key.slots);
+            distinct.insert((key.previous, key.word), key.frequency);
         }
-        resolved.frequency = self.frequencies.of(&slots);
+        resolved.frequency = distinct.values().sum();
         Ok(resolved)
     }
 
-    /// The phrases that some term holds, and the slots of each.
-    pub fn lexicon(&self) -> Result<(Lexicon, Vec<&BTreeSet<usize>>), String> {
+    /// The phrases that some term holds, and the key of each.
+    pub fn lexicon(&self) -> Result<(Lexicon, Vec<Key>), String> {
         let mut holders: BTreeMap<u16, Vec<u16>> = BTreeMap::new();
         for (term, resolved) in (0..).zip(&self.terms) {
             for &phrase in &resolved.phrases {
@@ -202,16 +240,16 @@ impl<'a> Concepts<'a> {
             }
         }
         let mut term_sets = Interner::default();
-        let (mut phrases, mut slots) = (Vec::new(), Vec::new());
-        for (id, (parts, key)) in (0..).zip(self.phrases.items().iter().zip(&self.key_words)) {
+        let (mut phrases, mut keys) = (Vec::new(), Vec::new());
+        for (id, (parts, key)) in (0..).zip(self.phrases.items().iter().zip(&self.keys)) {
             if let Some(terms) = holders.remove(&id) {
-                let (key_word, terms) = (narrow(key.position)?, term_sets.intern(terms)?);
+                let (key_word, terms) = (narrow(key.words_before)?, term_sets.intern(terms)?);
                 phrases.push(Phrase {
                     parts: parts.clone(),
                     key_word,
                     terms,
                 });
-                slots.push(&key.slots);
+                keys.push(*key);
             }
         }
         let lexicon = Lexicon {
@@ -220,7 +258,7 @@ impl<'a> Concepts<'a> {
             endings: self.endings.items().to_vec(),
             term_sets: term_sets.into_items(),
         };
-        Ok((lexicon, slots))
+        Ok((lexicon, keys))
     }
 }
 
