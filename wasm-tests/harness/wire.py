@@ -140,6 +140,7 @@ class Http1(Channel):
         if has_body and "content-length" not in named:
             plain.append(("transfer-encoding", "chunked"))
         if ":status" in named:
+            plain.append(("connection", "close"))
             self._send(h11.Response(status_code=int(named[":status"]), headers=_encode(plain)))
         else:
             lines = _encode([("host", named[":authority"]), *plain])
