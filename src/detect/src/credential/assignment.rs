@@ -21,7 +21,7 @@ const MIN_PASSWORD: usize = 10;
 /// How values start that are public, digests, references to a secret, or another rule's to judge.
 #[rustfmt::skip]
 const NOT_SECRETS: &[&str] = &[
-    "pk_", "pk.", "phc_", "ssh-", "sha1", "sha256", "sha384", "sha512", "md5", "pbkdf2", "scrypt", "$2", "$1$", "$5$", "$6$",
+    "pk_", "pk.", "phc_", "ssh-", "sha1", "sha256", "sha384", "sha512", "md5:", "pbkdf2", "scrypt", "$2", "$1$", "$5$", "$6$",
     "$y$", "$argon", "{ssha", "{sha", "arn:", "urn:", "enc[", "enc(", "vault:", "projects/", "~/", "./", "../", "c:\\", "&#", "&lt;", "eyj", "akia", "asia",
 ];
 
@@ -190,7 +190,8 @@ fn is_password(value: &[u8], is_delimited: bool, is_setting: bool) -> bool {
 /// Whether `value` names a secret or says where one is.
 fn is_reference(value: &[u8]) -> bool {
     let is_address = value.starts_with(b"0x") && value.len() == 42;
-    let is_path = value.starts_with(b"/") && longest_stretch(value) < MIN_SECRET;
+    let is_path = value.starts_with(b"/")
+        && value.iter().filter(|it| it.is_ascii_uppercase()).count() * 6 < value.len();
     is_address
         || is_path
         || is_variable(value)
