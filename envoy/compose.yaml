@@ -5,24 +5,49 @@ x-unprivileged: &unprivileged
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
-x-demo-image: &demo-image
-  build:
-    context: .
-    dockerfile: compose/Dockerfile
-    args:
-      PYTHON_IMAGE: ${PYTHON_IMAGE:-python:3.11-slim}
+x-envoy: &envoy
+  <<: *unprivileged
+  image: ${ENVOY_IMAGE:-envoyproxy/envoy:v1.40.2}
+  entrypoint: [envoy, --config-path, /bootstrap/envoy.json, --log-level, warn, --disable-hot-restart]
+  user: "101"
+  configs:
+    - {source: module, target: /mcp-shield/dist/mcp_shield.wasm}
+  volumes: ["bootstrap:/bootstrap:ro"]
 
 services:
   # Puts the policy and this network's addresses into envoy.yaml, then exits.
   configure:
-    <<: *demo-image
+    image: mcp-shield-demo
+    pull_policy: never
     command: [python, -m, compose.configure, /policy, /bootstrap/envoy.json]
     network_mode: none
     configs: [policy]
     volumes: ["bootstrap:/bootstrap"]
 
+  # Lets a faulty policy fail `up` at once, and not when the health check has given up.
+  validate:
+    <<: *envoy
+    command: [--mode, validate]
+    network_mode: none
+    depends_on:
+      configure: {condition: service_completed_successfully}
+
+  envoy:
+    <<: *envoy
+    depends_on:
+      validate: {condition: service_completed_successfully}
+      server: {condition: service_started}
+    ports: ["127.0.0.1:${PORT:-10000}:10000"]
+
   server:
-    <<: [*demo-image, *unprivileged]
+    <<: *unprivileged
+    image: mcp-shield-demo
+    pull_policy: build
+    build:
+      context: .
+      dockerfile: compose/Dockerfile
+      args:
+        PYTHON_IMAGE: ${PYTHON_IMAGE:-python:3.11-slim}
     command: [python, demo/server.py, --host, 0.0.0.0]
     user: "65534"
     # Asks through Envoy, whose images have no client to ask with. The server has nothing at /.
@@ -38,21 +63,7 @@ services:
           assert envoy.getresponse().status == 404
       interval: 2s
       timeout: 5s
-      retries: 20
-
-  envoy:
-    <<: *unprivileged
-    image: ${ENVOY_IMAGE:-envoyproxy/envoy:v1.40.2}
-    entrypoint: [envoy]
-    command: [--config-path, /bootstrap/envoy.json, --log-level, warn, --disable-hot-restart]
-    user: "101"
-    depends_on:
-      configure: {condition: service_completed_successfully}
-      server: {condition: service_started}
-    configs:
-      - {source: module, target: /mcp-shield/dist/mcp_shield.wasm}
-    volumes: ["bootstrap:/bootstrap:ro"]
-    ports: ["127.0.0.1:${PORT:-10000}:10000"]
+      start_period: 60s
 
   prometheus:
     <<: *unprivileged

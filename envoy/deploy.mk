@@ -12,7 +12,7 @@ up: module ## Start Envoy and the demo server in Docker; PROFILE=monitoring adds
 	@test -f "$(CONFIG)" || { echo "CONFIG=$(CONFIG) is not a file." >&2; exit 1; }
 	POLICY_FILE="$$(realpath "$(CONFIG)")" PORT="$(PORT)" \
 	  $(HARNESS) $(PROFILE:%=--profile %) up --build --force-recreate --wait \
-	  || { $(HARNESS) logs configure envoy; exit 1; }
+	  || { $(HARNESS) logs configure validate envoy; exit 1; }
 	@$(HARNESS) ps --format 'table {{.Service}}\t{{.Ports}}'
 
 down: ## Remove what `make up` started

@@ -42,7 +42,6 @@ def own_project(monkeypatch):
     yield
     assert make("down") == 0
     assert compose("--profile=monitoring", "ps", "--all", "--quiet").split() == []
-    compose("down", "--rmi=local")
 
 
 def test_every_port_is_on_loopback():
