@@ -10,6 +10,7 @@ mod budget;
 mod concept;
 pub mod credential;
 mod custom;
+mod dictionary;
 mod findings;
 mod pass;
 mod pattern;
@@ -19,6 +20,7 @@ mod scanner;
 mod sieve;
 mod spec;
 mod tables;
+mod triggers;
 
 use std::ops::Range;
 

@@ -6,243 +6,174 @@
 //!
 //! 1. the words that have triggers,
 //! 2. each trigger of those words,
-//! 3. the triggers whose most telling other term may be near.
+//! 3. the triggers whose first need may be met, going by a sketch of each group of words.
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::{Book, Carrier, Need};
+use wide::{u8x16, u32x4};
 
 use crate::budget::Budget;
 use crate::piece::Words;
 use crate::tables::Tables;
+use crate::triggers::{Audience, STEP, Sketch, Task};
 
 /// Words that go through the stages together.
-const BATCH: usize = 256;
-/// Triggers that are copied, and words that are searched, in one step.
-const STEP: usize = 8;
+const BATCH: usize = 1024;
+/// Words that share a sketch.
+const GROUP: usize = 8;
+/// Groups that are looked at for one trigger. A need that spans more is taken as met.
+const SAMPLES: usize = 5;
 /// The work of taking one trigger through the stages.
-const TRIGGER_COST: usize = 4;
-/// Shifts a set of carriers to those for which a trigger is tried in hidden text only.
-const HIDDEN: u32 = 4;
+const TRIGGER_COST: usize = 3;
 
-/// What a word can start.
-#[derive(Clone, Copy)]
-pub(crate) enum Task {
-    Alternative(u16),
-    Literal(u16),
-    /// Compare with the term whose phrases hide an element.
-    Style(u16),
-}
-
-struct Trigger {
-    task: Task,
-    carriers: u8,
-    /// Its first need, with a range that covers at least a step.
-    need: Need,
-}
-
-/// Every task, by the profile of the words that start it.
-pub(crate) struct Triggers {
-    all: Vec<Trigger>,
-    /// The triggers of each profile, as a range of `lists`.
-    ranges: Vec<(u32, u32)>,
-    lists: Vec<u16>,
-}
-
-impl Triggers {
-    pub fn new(book: &Book) -> Triggers {
-        let mut all = Vec::new();
-        let mut by_term = vec![Vec::new(); book.terms.len()];
-        let mut add = |task, carriers, term: u16, need: Option<&Need>| {
-            by_term
-                .get_mut(usize::from(term))
-                .into_iter()
-                .for_each(|it| it.push(all.len() as u16));
-            let need = need.copied().unwrap_or(Need {
-                term,
-                before: 0,
-                after: 0,
-            });
-            all.push(Trigger {
-                task,
-                carriers,
-                need,
-            });
-        };
-        for (id, alternative) in (0..)
-            .zip(&book.alternatives)
-            .filter(|(_, it)| it.is_trigger)
-        {
-            let is_hidden = book
-                .rules
-                .get(usize::from(alternative.rule))
-                .is_some_and(|it| it.hidden_in != 0);
-            let carriers =
-                (alternative.carriers & ((1 << HIDDEN) - 1)) << (HIDDEN * u32::from(is_hidden));
-            let anchor = alternative
-                .steps
-                .get(usize::from(alternative.anchor))
-                .map_or(0, |it| it.term);
-            add(
-                Task::Alternative(id),
-                carriers,
-                anchor,
-                alternative.needs.first(),
-            );
-        }
-        book.hidden_style
-            .into_iter()
-            .for_each(|term| add(Task::Style(term), u8::MAX, term, None));
-
-        let first_literal = all.len() as u16;
-        let need = Need {
-            term: ANY_TERM,
-            before: 0,
-            after: 0,
-        };
-        let literal = |(id, _)| Trigger {
-            task: Task::Literal(id),
-            carriers: u8::MAX,
-            need,
-        };
-        all.extend((0..).zip(&book.literals).map(literal));
-        let (mut ranges, mut lists) = (Vec::new(), Vec::new());
-        for profile in &book.index.profiles {
-            let start = lists.len();
-            lists.extend(
-                profile
-                    .terms
-                    .iter()
-                    .filter_map(|&term| by_term.get(usize::from(term)))
-                    .flatten(),
-            );
-            lists.extend(
-                profile
-                    .literals
-                    .iter()
-                    .map(|literal| first_literal + literal),
-            );
-            ranges.push((start as u32, (lists.len() - start) as u32));
-        }
-        lists.extend([0; STEP]);
-        Triggers { all, ranges, lists }
-    }
-
-    pub fn exist_for(&self, profile: u16) -> bool {
-        self.ranges
-            .get(usize::from(profile))
-            .is_some_and(|&(_, length)| length > 0)
-    }
-}
-
-/// The need of a trigger that needs nothing.
-const ANY_TERM: u16 = u16::MAX;
-
-/// The lists between the stages. An item is a word in its upper half and a trigger in its lower.
+/// The lists between the stages.
 #[derive(Default)]
 pub(crate) struct Sieve {
+    groups: Vec<Sketch>,
+    anchors: Vec<u16>,
+    /// Each is a word in its upper half and a trigger in its lower.
     candidates: Vec<u32>,
-}
-
-/// What is sieved, and for which rules.
-pub(crate) struct Sifting<'a> {
-    pub tables: &'a Tables,
-    pub words: &'a Words,
-    pub budget: &'a Budget,
-    pub carrier: Carrier,
-    pub may_be_hidden: bool,
 }
 
 impl Sieve {
     /// Calls `found` with each task that is worth trying at one of the words in `range`, in order.
     pub fn sift(
         &mut self,
-        sifting: &Sifting,
+        (tables, words, budget): (&Tables, &Words, &Budget),
+        audience: Audience,
         range: Range<usize>,
         mut found: impl FnMut(Task, usize),
-    ) {
+    ) -> Option<()> {
+        self.groups.clear();
         for first in range.clone().step_by(BATCH) {
-            sifting.list_triggers(first..range.end.min(first + BATCH), &mut self.candidates);
-            if !sifting.budget.spend(TRIGGER_COST * self.candidates.len()) {
-                return;
+            let anchors =
+                self.list_anchors(words, audience, first..range.end.min(first + BATCH))?;
+            if anchors == 0 {
+                continue;
             }
-            sifting.keep_likely(&mut self.candidates);
-            for &candidate in &self.candidates {
-                if let Some((trigger, word)) = sifting.unpack(candidate) {
-                    found(trigger.task, word);
-                }
+            if self.groups.is_empty() {
+                self.sketch_groups(tables, words);
             }
-        }
-    }
-}
-
-impl Sifting<'_> {
-    #[inline(always)]
-    fn unpack(&self, candidate: u32) -> Option<(&Trigger, usize)> {
-        Some((
-            self.tables.triggers.all.get(candidate as usize & 0xFFFF)?,
-            candidate as usize >> 16,
-        ))
-    }
-
-    #[inline(never)]
-    fn list_triggers(&self, batch: Range<usize>, candidates: &mut Vec<u32>) -> Option<()> {
-        let Triggers { ranges, lists, .. } = &self.tables.triggers;
-        let meanings = self.words.meanings().get(batch.clone())?;
-        let (mut anchors, mut count) = ([0_u8; BATCH], 0);
-        for (word, meaning) in meanings.iter().enumerate() {
-            *anchors.get_mut(count % BATCH)? = word as u8;
-            count += usize::from(meaning.has_triggers());
-        }
-        candidates.clear();
-        for &word in anchors.get(..count)? {
-            let &(start, length) = ranges.get(meanings.get(usize::from(word))?.profile())?;
-            let (word, end) = (
-                (batch.start as u32 + u32::from(word)) << 16,
-                candidates.len() + length as usize,
-            );
-            let mut triggers = lists.get(start as usize..)?;
-            while candidates.len() < end {
-                let (step, rest) = triggers.split_first_chunk::<STEP>()?;
-                candidates.extend(step.map(|trigger| word | u32::from(trigger)));
-                triggers = rest;
+            let listed = self.list_triggers(tables, words, audience, anchors)?;
+            budget.spend(TRIGGER_COST * listed).then_some(())?;
+            let kept = self.keep_likely(tables, words, listed)?;
+            for &candidate in self.candidates.get(..kept)? {
+                found(
+                    tables.triggers.all.get(candidate as usize & 0xFFFF)?.task,
+                    candidate as usize >> 16,
+                );
             }
-            candidates.truncate(end);
         }
         Some(())
     }
 
     #[inline(never)]
-    fn keep_likely(&self, candidates: &mut Vec<u32>) -> Option<()> {
-        let carriers =
-            self.carrier.bit() | self.carrier.bit() << (HIDDEN * u32::from(self.may_be_hidden));
+    fn list_anchors(
+        &mut self,
+        words: &Words,
+        audience: Audience,
+        batch: Range<usize>,
+    ) -> Option<usize> {
+        self.anchors.resize(BATCH, 0);
+        let (anchors, mut count) = (self.anchors.first_chunk_mut::<BATCH>()?, 0);
+        for (word, meaning) in batch.clone().zip(words.meanings().get(batch)?) {
+            *anchors.get_mut(count % BATCH)? = word as u16;
+            count += usize::from(meaning.has_triggers(audience));
+        }
+        Some(count)
+    }
+
+    #[inline(never)]
+    fn sketch_groups(&mut self, tables: &Tables, words: &Words) {
+        let sketches = tables.triggers.sketches.as_slice();
+        self.groups
+            .extend(words.groups::<GROUP>().iter().map(|group| {
+                let mut all = [u8x16::ZERO; 2];
+                for sketch in group
+                    .iter()
+                    .map_while(|meaning| sketches.get(meaning.profile()))
+                {
+                    let ([low, high], [more_low, more_high]) =
+                        (all, bytemuck::cast::<_, [u8x16; 2]>(sketch.0));
+                    all = [low | more_low, high | more_high];
+                }
+                Sketch(bytemuck::cast(all))
+            }));
+    }
+
+    #[inline(never)]
+    fn list_triggers(
+        &mut self,
+        tables: &Tables,
+        words: &Words,
+        audience: Audience,
+        anchors: usize,
+    ) -> Option<usize> {
+        let (lists, meanings) = (
+            tables.triggers.lists(&tables.book, audience)?,
+            words.meanings(),
+        );
+        let mut count = 0;
+        for &word in self.anchors.get(..anchors)? {
+            let &(start, length) = lists
+                .ranges
+                .get(meanings.get(usize::from(word))?.profile())?;
+            let (mut from, end) = (start as usize, count + length as usize);
+            if self.candidates.len() < end + STEP {
+                self.candidates.resize(2 * (end + STEP), 0);
+            }
+            let word = u32x4::splat(u32::from(word) << 16);
+            while count < end {
+                let step = lists
+                    .items
+                    .get(from..)?
+                    .first_chunk::<STEP>()?
+                    .map(u32::from);
+                let step = bytemuck::cast::<_, [u32x4; 2]>(step).map(|triggers| triggers | word);
+                *self
+                    .candidates
+                    .get_mut(count..)?
+                    .first_chunk_mut::<STEP>()? = bytemuck::cast(step);
+                (from, count) = (from + STEP, count + STEP);
+            }
+            count = end;
+        }
+        Some(count)
+    }
+
+    #[inline(never)]
+    fn keep_likely(&mut self, tables: &Tables, words: &Words, listed: usize) -> Option<usize> {
+        let (triggers, groups) = (tables.triggers.all.as_slice(), self.groups.as_slice());
+        let (candidates, last_group) = (
+            self.candidates.get_mut(..listed)?,
+            groups.len().checked_sub(1)?,
+        );
         let mut kept = 0;
         for at in 0..candidates.len() {
             let candidate = *candidates.get(at)?;
-            let (trigger, word) = self.unpack(candidate)?;
-            let is_likely = self.may_meet(trigger.need, word) | (trigger.need.term == ANY_TERM);
-            *candidates.get_mut(kept)? = candidate;
-            kept += usize::from(is_likely & (trigger.carriers & carriers != 0));
-        }
-        candidates.truncate(kept);
-        Some(())
-    }
-
-    /// Searches whole steps, and so may see a word or two that are out of range.
-    #[inline(always)]
-    fn may_meet(&self, need: Need, word: usize) -> bool {
-        let range = self.words.around(word, need);
-        let (mut bits, mut at) = (0, range.start);
-        while let Some(step) = self.words.step_from::<STEP>(at) {
-            let terms = step
-                .iter()
-                .filter_map(|meaning| self.tables.terms.get(meaning.profile()));
-            bits = terms.fold(bits, |bits, terms| bits | terms.byte(need.term));
-            at += STEP;
-            if at >= range.end {
-                break;
+            let (trigger, word) = (
+                triggers.get(candidate as usize & 0xFFFF)?,
+                candidate as usize >> 16,
+            );
+            let scale = words.scale(word);
+            let first = word.saturating_sub(usize::from(trigger.before) * scale) / GROUP;
+            let last = last_group.min((word + usize::from(trigger.after) * scale) / GROUP);
+            let middle = (first + last) / 2;
+            let samples: [_; SAMPLES] = [
+                first,
+                (first + middle) / 2,
+                middle,
+                (middle + last).div_ceil(2),
+                last,
+            ];
+            let mut bits = 0;
+            for group in samples {
+                bits |= groups.get(group)?.0.get(usize::from(trigger.bit / 8))?;
             }
+            *candidates.get_mut(kept)? = candidate;
+            kept +=
+                usize::from(bits >> (trigger.bit % 8) & 1) | usize::from(last - first >= SAMPLES);
         }
-        bits >> (need.term % 8) & 1 != 0
+        Some(kept)
     }
 }

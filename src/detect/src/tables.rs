@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, LazyLock};
 
-use mcp_shield_rulebook::key::SLOTS;
-use mcp_shield_rulebook::{Book, Index, MAX_TERMS};
+use mcp_shield_rulebook::{Book, MAX_TERMS};
 
 use crate::RuleSpec;
+use crate::dictionary::{Dictionary, Meaning};
 use crate::pattern::PatternRule;
-use crate::sieve::Triggers;
+use crate::triggers::Triggers;
 
 static BUILT_IN: LazyLock<Result<Arc<Tables>, String>> = LazyLock::new(|| {
     let compiled = include_bytes!(concat!(env!("OUT_DIR"), "/rules.postcard"));
@@ -33,108 +33,11 @@ impl TermSet {
         set
     }
 
-    /// The eight bits among which `term` has one.
-    #[inline(always)]
-    pub fn byte(&self, term: u16) -> u8 {
-        self.0
-            .get(usize::from(term) % MAX_TERMS / 8)
-            .copied()
-            .unwrap_or(0)
-    }
-
     #[inline(always)]
     pub fn contains(&self, term: u16) -> bool {
-        self.byte(term) >> (term % 8) & 1 != 0
-    }
-}
-
-/// What a word may be, given the word before it. It packs a class, that class's profile, and
-/// whether the profile has triggers.
-#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
-#[repr(transparent)]
-pub(crate) struct Meaning(u32);
-
-impl Meaning {
-    #[inline(always)]
-    pub fn profile(self) -> usize {
-        self.0 as usize & 0xFFFF
-    }
-
-    #[inline(always)]
-    fn class(self) -> usize {
-        self.0 as usize >> 16 & 0x7FFF
-    }
-
-    #[inline(always)]
-    pub fn has_triggers(self) -> bool {
-        self.0 >> 31 != 0
-    }
-}
-
-/// Gives each word of a text its meaning, in two or three loads and without a branch.
-pub(crate) struct Dictionary {
-    by_slot: Box<[u16; SLOTS]>,
-    /// Each word's meaning on its own, and its row in `pairs`.
-    words: Vec<(Meaning, u32)>,
-    /// Each pair's meaning, and its first word.
-    pairs: Vec<(Meaning, u32)>,
-}
-
-/// What [`Dictionary::next`] keeps of the word before: its number and its row.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Previous(u32, u32);
-
-impl Dictionary {
-    /// Takes the lists of `index` that it replaces.
-    fn new(index: &mut Index, triggers: &Triggers) -> Option<Dictionary> {
-        let mut by_slot: Box<[u16; SLOTS]> = bytemuck::zeroed_box();
-        let mut slot = 0;
-        for (distance, word) in std::mem::take(&mut index.slots) {
-            slot += distance as usize;
-            *by_slot.get_mut(slot)? = word;
-        }
-        let meaning = |class: u16| {
-            let profile = index
-                .classes
-                .get(usize::from(class))
-                .map_or(0, |class| class.profile);
-            Meaning(
-                u32::from(triggers.exist_for(profile)) << 31
-                    | u32::from(class) << 16
-                    | u32::from(profile),
-            )
-        };
-        let words: Vec<_> = index
-            .words
-            .drain(..)
-            .map(|it| (meaning(it.class), it.row.into()))
-            .collect();
-        let free = (Meaning::default(), u32::MAX);
-        let pair = |it: mcp_shield_rulebook::Pair| {
-            if it.class == 0 {
-                free
-            } else {
-                (meaning(it.class), it.first.into())
-            }
-        };
-        let mut pairs: Vec<_> = index.pairs.drain(..).map(pair).collect();
-        pairs.resize(pairs.len() + words.len(), free);
-        Some(Dictionary {
-            by_slot,
-            words,
-            pairs,
-        })
-    }
-
-    /// The meaning of the word in `slot` after `previous`, which it then replaces.
-    #[inline(always)]
-    pub fn next(&self, previous: &mut Previous, slot: usize) -> Option<Meaning> {
-        let word = u32::from(*self.by_slot.get(slot)?);
-        let &(alone, row) = self.words.get(word as usize)?;
-        let &(paired, first) = self.pairs.get((previous.1 + word) as usize)?;
-        let is_pair = first == previous.0;
-        *previous = Previous(word, row);
-        Some(std::hint::select_unpredictable(is_pair, paired, alone))
+        self.0
+            .get(usize::from(term / 8))
+            .is_some_and(|bits| bits >> (term % 8) & 1 != 0)
     }
 }
 
@@ -192,11 +95,7 @@ impl Tables {
     /// The phrases whose key word a word may be.
     #[inline]
     pub fn phrases(&self, meaning: Meaning) -> &[u16] {
-        self.book
-            .index
-            .classes
-            .get(meaning.class())
-            .map_or(&[], |class| &class.phrases)
+        self.book.index.class_phrases.get(meaning.class())
     }
 
     /// Whether a word may be the key word of `term`.

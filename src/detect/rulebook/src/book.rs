@@ -2,10 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Lists;
 use crate::alphabet::Alphabet;
 
 /// The most terms that all rules together may name.
 pub const MAX_TERMS: usize = 1024;
+/// The most classes of words.
+pub const MAX_CLASSES: usize = 1 << 15;
+/// The most profiles of classes.
+pub const MAX_PROFILES: usize = 1 << 13;
 
 /// Stands in a part's punctuation where a shell argument must end.
 pub const ARGUMENT_END: u8 = 0;
@@ -134,6 +139,16 @@ pub struct Alternative {
     pub sign: u8,
 }
 
+impl Alternative {
+    /// The term of its anchor.
+    #[inline]
+    pub fn anchor_term(&self) -> Option<u16> {
+        self.steps
+            .get(usize::from(self.anchor))
+            .map(|step| step.term)
+    }
+}
+
 /// A term in a sequence.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Step {
@@ -233,6 +248,8 @@ impl Shape {
 pub struct Lexicon {
     /// Every phrase. A single word is a phrase too.
     pub phrases: Vec<Phrase>,
+    /// The parts of each phrase, in order.
+    pub phrase_parts: Lists,
     /// The parts that phrases are made of.
     pub parts: Vec<Part>,
     /// Sets of endings.
@@ -244,8 +261,6 @@ pub struct Lexicon {
 /// A run of words and punctuation.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Phrase {
-    /// Its parts, in order.
-    pub parts: Vec<u16>,
     /// How many words precede its key word: the second of its rarest pair, under which it is indexed.
     pub key_word: u8,
     /// The set of terms that hold it.
@@ -279,14 +294,18 @@ pub enum Ending {
 /// From a word's slot to what it may be part of.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Index {
+    /// What keys are hashed with.
+    pub multiplier: u64,
     /// For each used slot, its distance from the previous one and its word.
     pub slots: Vec<(u32, u16)>,
     /// The words that can be told apart by their slots. Word 0 is any unknown word.
     pub words: Vec<Word>,
     /// The pairs of words that are keys. A pair is at its first word's row plus its second word.
     pub pairs: Vec<Pair>,
-    /// Class 0 is that of words that are part of nothing.
-    pub classes: Vec<WordClass>,
+    /// The phrases whose key word each class of words may be. Class 0 has none.
+    pub class_phrases: Lists,
+    /// The profile of each class.
+    pub class_profiles: Vec<u16>,
     /// What classes have in common, stored once.
     pub profiles: Vec<Profile>,
 }
@@ -307,15 +326,6 @@ pub struct Pair {
     pub first: u16,
     /// The class that the second word has here, or 0 if the place is free.
     pub class: u16,
-}
-
-/// The words that share one list of phrases.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct WordClass {
-    /// The phrases whose key word this may be.
-    pub phrases: Vec<u16>,
-    /// What follows from those phrases.
-    pub profile: u16,
 }
 
 /// What the words of a class may be.

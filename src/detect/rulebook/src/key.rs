@@ -1,10 +1,13 @@
-//! The hash by which a word is looked up: of its first five bytes, without case.
+//! The key by which a word is looked up: its first five bytes, without case, and its length up
+//! to eight.
 //!
 //! The scanner turns a text into one *key byte* for each byte. The lowest bit says that the
 //! previous word ends here, so a word's key takes one load and no loop.
 
 /// Bytes of a word that its key covers.
 pub const KEY_LENGTH: usize = 5;
+/// Words of this length and more share a key.
+pub const LONG_WORD: usize = 8;
 /// Slots in the word table.
 pub const SLOTS: usize = 1 << 17;
 /// The bit of a key byte that ends the word before it.
@@ -20,20 +23,25 @@ pub fn key_byte(byte: u8) -> u8 {
     (digit.copied().unwrap_or(byte.to_ascii_lowercase()) << 1) | u8::from(!continues_word)
 }
 
-/// The slot of the word that starts `keys`.
-#[inline]
-pub fn slot(keys: [u8; 8]) -> usize {
-    let keys = u64::from_le_bytes(keys);
-    let ends = (keys & 0x01_0101_0100) | (1 << (8 * KEY_LENGTH));
-    let key = keys & (ends ^ (ends - 1)) & 0xFE_FEFE_FEFE;
-    (key.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - SLOTS.ilog2())) as usize
+/// The key of the word that starts `key_bytes`.
+#[inline(always)]
+pub fn key(key_bytes: [u8; 8]) -> u64 {
+    let bytes = u64::from_le_bytes(key_bytes);
+    let ends = bytes & 0x0101_0101_0101_0100;
+    bytes & (ends ^ ends.wrapping_sub(1)) & 0x0101_01FE_FEFE_FEFE
 }
 
-/// The slot of a whole word of folded text.
-pub fn slot_of(word: &[u8]) -> usize {
-    let mut keys = [BOUNDARY; 8];
-    for (key, &byte) in keys.iter_mut().zip(word) {
-        *key = key_byte(byte);
+/// The key of a whole word of folded text.
+pub fn key_of(word: &[u8]) -> u64 {
+    let mut key_bytes = [BOUNDARY; 8];
+    for (to, &byte) in key_bytes.iter_mut().zip(word) {
+        *to = key_byte(byte);
     }
-    slot(keys)
+    key(key_bytes)
+}
+
+/// Where the word table holds a key.
+#[inline(always)]
+pub fn slot(key: u64, multiplier: u64) -> usize {
+    (key.wrapping_mul(multiplier) >> (64 - SLOTS.ilog2())) as usize
 }

@@ -7,5 +7,7 @@ mod book;
 #[cfg(feature = "compile")]
 pub mod compile;
 pub mod key;
+mod lists;
 
 pub use book::*;
+pub use lists::Lists;

@@ -35,10 +35,10 @@ impl Matcher<'_> {
             let range = self.words.around(word, need);
             self.budget.spend(range.len()) && self.key_words(need.term, range).next().is_some()
         };
-        let anchor = alternative.steps.get(usize::from(alternative.anchor))?;
+        let anchor = alternative.anchor_term()?;
         let mut whole = None;
         if alternative.needs.iter().all(is_met) {
-            self.keyed_at(anchor.term, word, &mut |hit| {
+            self.keyed_at(anchor, word, &mut |hit| {
                 whole = self.around(alternative, hit, self.words.scale(word));
                 whole.is_some()
             });

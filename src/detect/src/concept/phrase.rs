@@ -2,26 +2,26 @@
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::key::{DIGIT_LETTERS, KEY_LENGTH, slot_of};
-use mcp_shield_rulebook::{ARGUMENT_END, Ending, Lexicon, Part, Phrase};
+use mcp_shield_rulebook::key::{DIGIT_LETTERS, LONG_WORD, key_of};
+use mcp_shield_rulebook::{ARGUMENT_END, Ending, Lexicon, Part};
 
 use super::{Hit, Matcher};
 use crate::is_end;
-use crate::tables::{Previous, Tables};
+use crate::tables::Tables;
 
 /// How much of a long run is read as one word, and how far punctuation may be from its word.
 const MAX_WORD: usize = 48;
 
 impl Matcher<'_> {
     /// Matches `phrase` with its first word at word `first`.
-    pub(super) fn phrase(&self, phrase: &Phrase, first: usize) -> Option<Hit> {
+    pub(super) fn phrase(&self, phrase: u16, first: usize) -> Option<Hit> {
         let mut hit = Hit {
             first,
             end: first,
             from: 0,
             to: 0,
         };
-        for &part in &phrase.parts {
+        for &part in self.tables.book.lexicon.phrase_parts.get(phrase.into()) {
             let part = self.tables.book.lexicon.parts.get(usize::from(part))?;
             let marks = part.punctuation.as_bytes();
             if part.base.is_empty() {
@@ -169,18 +169,11 @@ fn read_marks<'a>(
 /// Calls `found` with the length of each vocabulary word that `letters` begins with.
 pub(crate) fn known_lengths(tables: &Tables, letters: &[u8], mut found: impl FnMut(usize)) {
     let lexicon = &tables.book.lexicon;
-    let keys = (2..=KEY_LENGTH).filter_map(|length| letters.get(..length));
-    let meanings = keys.filter_map(|key| {
-        tables
-            .dictionary
-            .next(&mut Previous::default(), slot_of(key))
-    });
+    let keys = (2..=LONG_WORD).filter_map(|length| letters.get(..length));
+    let meanings = keys.filter_map(|key| tables.dictionary.reader()(key_of(key)));
     for &phrase in meanings.flat_map(|meaning| tables.phrases(meaning)) {
-        let part = lexicon.phrases.get(usize::from(phrase)).and_then(|phrase| {
-            lexicon.parts.get(usize::from(
-                *phrase.parts.get(usize::from(phrase.key_word))?,
-            ))
-        });
+        let part = lexicon.phrase_parts.get(phrase.into()).first();
+        let part = part.and_then(|&part| lexicon.parts.get(usize::from(part)));
         let Some(part) = part else { continue };
         let Some(rest) = strip(letters, part.base.as_bytes()) else {
             continue;

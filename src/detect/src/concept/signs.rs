@@ -40,7 +40,7 @@ impl Matcher<'_> {
                 .needs
                 .iter()
                 .map(|need| need.term)
-                .chain(anchor(other));
+                .chain(other.anchor_term());
             other.carriers & carrier.bit() != 0 && needed.all(|term| terms.contains(term))
         };
         let signs = || others.iter().filter(may_match);
@@ -68,7 +68,7 @@ impl Matcher<'_> {
     fn sign(&self, sign: &Alternative, near: Range<usize>, found: Hit) -> Option<Hit> {
         self.budget.spend(near.len());
         let matches = self
-            .key_words(anchor(sign)?, near)
+            .key_words(sign.anchor_term()?, near)
             .filter_map(|word| self.alternative(sign, word));
         matches
             .map(|hit| hit.with(found))
@@ -90,13 +90,6 @@ impl Matcher<'_> {
         }
         all
     }
-}
-
-fn anchor(alternative: &Alternative) -> Option<u16> {
-    alternative
-        .steps
-        .get(usize::from(alternative.anchor))
-        .map(|step| step.term)
 }
 
 /// The weight of the signs found so far. Each sign counts once, at its heaviest.

@@ -23,18 +23,18 @@ impl<'a> Matcher<'a> {
             return false;
         };
         let phrases = self.tables.phrases(meaning);
-        self.budget.spend(COMPARISON_COST + 4 * phrases.len())
-            && phrases
-                .iter()
-                .filter_map(|&it| lexicon.phrases.get(usize::from(it)))
-                .any(|phrase| {
-                    let terms = self.tables.term_sets.get(usize::from(phrase.terms));
-                    terms.is_some_and(|terms| terms.contains(id))
-                        && word
-                            .checked_sub(phrase.key_word.into())
-                            .and_then(|first| self.phrase(phrase, first))
-                            .is_some_and(&mut *accept)
-                })
+        let hit = |&number: &u16| {
+            let phrase = lexicon.phrases.get(usize::from(number))?;
+            let is_member = self
+                .tables
+                .term_sets
+                .get(usize::from(phrase.terms))?
+                .contains(id);
+            (is_member && self.budget.spend(COMPARISON_COST)).then_some(())?;
+            self.phrase(number, word.checked_sub(phrase.key_word.into())?)
+        };
+        self.budget.spend(COMPARISON_COST + 2 * phrases.len())
+            && phrases.iter().filter_map(hit).any(accept)
     }
 
     /// Finds a match of term `id` whose first word is in `firsts`.

@@ -9,7 +9,8 @@ use crate::concept::{Evidence, Matcher};
 use crate::pattern::{LOOK_BEHIND, PatternRule};
 use crate::piece::{Mark, Marked, Piece};
 use crate::reveal::is_inside_blob;
-use crate::sieve::{Sieve, Sifting, Task};
+use crate::sieve::Sieve;
+use crate::triggers::{Audience, Task};
 use crate::{Class, RuleInfo};
 
 pub(super) struct Reading<'a, 'r, 't> {
@@ -51,21 +52,25 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         let bytes = piece.words.start(words.start)..piece.words.start(words.end);
         let matcher = Matcher::new(tables, piece, self.pass.budget);
         styles.clear();
-        let sifting = Sifting {
-            tables,
-            words: &piece.words,
-            budget: self.pass.budget,
-            carrier: self.pass.carrier,
-            may_be_hidden: !self.source.segments.is_empty(),
+        let is_revealed = !self.source.segments.is_empty();
+        let audience = if is_revealed {
+            Audience::REVEALED
+        } else {
+            Audience::of(self.pass.carrier)
         };
-        sieve.sift(&sifting, words, |task, word| match task {
-            Task::Alternative(id) => drop(self.try_alternative(&matcher, id, word)),
-            Task::Literal(id) => drop(self.try_literal(id, piece.words.start(word))),
-            Task::Style(term) => drop(matcher.keyed_at(term, word, &mut |hit| {
-                styles.push(hit.to);
-                true
-            })),
-        });
+        sieve.sift(
+            (tables, &piece.words, self.pass.budget),
+            audience,
+            words,
+            |task, word| match task {
+                Task::Alternative(id) => drop(self.try_alternative(&matcher, id, word)),
+                Task::Literal(id) => drop(self.try_literal(id, piece.words.start(word))),
+                Task::Style(term) => drop(matcher.keyed_at(term, word, &mut |hit| {
+                    styles.push(hit.to);
+                    true
+                })),
+            },
+        );
         self.try_runs(&bytes);
         self.try_custom();
     }
@@ -77,7 +82,10 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         let rule = book.rules.get(rank)?;
         let start = self.piece.words.start(word);
         let hiding = || self.source.locate(self.in_source(&(start..start))).1;
-        if self.is_quiet(rank, start) || rule.hidden_in != 0 && rule.hidden_in & hiding() == 0 {
+        if alternative.carriers & carrier.bit() == 0
+            || self.is_quiet(rank, start)
+            || rule.hidden_in != 0 && rule.hidden_in & hiding() == 0
+        {
             return None;
         }
         let (hit, evidence) = matcher.finding(alternative, word, carrier)?;

@@ -8,7 +8,7 @@ use wide::u8x16;
 
 use super::PADDED;
 use super::escape::{first_char, unescape};
-use super::lanes::{load, padded, within};
+use super::lanes::{ByteRange, load, padded};
 
 const ESCAPE: char = '\x1B';
 /// The most bytes in the parameters of a terminal's control sequence.
@@ -94,9 +94,10 @@ impl Folded {
         self.shifts.clear();
         self.marks.clear();
         self.length = 0;
-        let mut at = 0;
+        let (mut at, specials) = (0, std::hint::black_box(&SPECIALS));
         while at < raw.len() {
-            let plain = copy_plain(raw, at, &mut self.bytes, self.length).min(raw.len() - at);
+            let plain =
+                copy_plain(specials, raw, at, &mut self.bytes, self.length).min(raw.len() - at);
             at += plain;
             self.length += plain;
             while at < raw.len() {
@@ -243,7 +244,13 @@ impl Folded {
 
 /// Copies from `raw` up to the next special byte. Returns how much that was, or more at the end.
 #[inline]
-fn copy_plain(raw: &[u8], from: usize, folded: &mut [u8; PADDED], to: usize) -> usize {
+fn copy_plain(
+    specials: &Specials,
+    raw: &[u8],
+    from: usize,
+    folded: &mut [u8; PADDED],
+    to: usize,
+) -> usize {
     let mut copied = 0;
     while let Some(rest @ [_, ..]) = raw.get(from + copied..)
         && let Some(room) = folded
@@ -260,7 +267,8 @@ fn copy_plain(raw: &[u8], from: usize, folded: &mut [u8; PADDED], to: usize) -> 
         };
         let (low, high) = (load(block, 0), load(block, 16));
         *room = bytemuck::cast([low, high]);
-        let found = specials(low, load(block, 1)) | specials(high, load(block, 17)) << 16;
+        let found =
+            specials.among(low, load(block, 1)) | specials.among(high, load(block, 17)) << 16;
         if found != 0 {
             return copied + found.trailing_zeros() as usize;
         }
@@ -276,18 +284,38 @@ pub(super) fn is_special(byte: u8) -> bool {
     matches!(byte, 0x08 | 0x1B | b'!' | b'%' | b'&' | b'\\' | 0x7F..=0xE3 | 0xEF..=0xF4)
 }
 
-/// A bit for each special byte that starts a character, and for an ASCII byte that the rest of some
-/// other character clings to. None matters before a quote, which spares every `\"`.
-#[inline(always)]
-pub(super) fn specials(bytes: u8x16, next: u8x16) -> u32 {
-    // No two special ASCII bytes share their low four bits.
-    const BY_LOW_BITS: [u8; 16] = [
-        1, b'!', 0, 0, 0, b'%', b'&', 0, 0x08, 0, 0, 0x1B, b'\\', 0, 0, 0x7F,
-    ];
-    let ascii = u8x16::from_array(BY_LOW_BITS)
-        .shuffle(bytes & u8x16::splat(0x0F))
-        .simd_eq(bytes);
-    let special = ascii | within(bytes, 0xC2, 0xE3) | within(bytes, 0xEF, 0xF4);
-    let clung_to = within(next, 0x80, 0xBF) & !bytes;
-    (special & !next.simd_eq(u8x16::splat(b'"')) | clung_to).to_bitmask()
+/// [`is_special`] for vectors.
+pub(super) struct Specials {
+    /// No two special ASCII bytes share their low four bits.
+    by_low_bits: u8x16,
+    low_bits: u8x16,
+    before_ideographs: ByteRange,
+    after_ideographs: ByteRange,
+    continuation: ByteRange,
+    quote: u8x16,
+}
+
+pub(super) const SPECIALS: Specials = Specials {
+    by_low_bits: u8x16::from_array(*b"\x01!\0\0\0%&\0\x08\0\0\x1B\\\0\0\x7F"),
+    low_bits: u8x16::splat(0x0F),
+    before_ideographs: ByteRange::new(0xC2, 0xE3),
+    after_ideographs: ByteRange::new(0xEF, 0xF4),
+    continuation: ByteRange::new(0x80, 0xBF),
+    quote: u8x16::splat(b'"'),
+};
+
+impl Specials {
+    /// A bit for each special byte that starts a character, and for an ASCII byte that the rest of
+    /// some other character clings to. None matters before a quote, which spares every `\"`.
+    #[inline(always)]
+    pub fn among(&self, bytes: u8x16, next: u8x16) -> u32 {
+        let ascii = self
+            .by_low_bits
+            .shuffle(bytes & self.low_bits)
+            .simd_eq(bytes);
+        let special =
+            ascii | self.before_ideographs.holds(bytes) | self.after_ideographs.holds(bytes);
+        let clung_to = self.continuation.holds(next) & !bytes;
+        (special & !next.simd_eq(self.quote) | clung_to).to_bitmask()
+    }
 }

@@ -19,14 +19,31 @@ pub(super) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     padded
 }
 
-/// All ones in each lane whose byte is in `first..=last`.
-#[inline(always)]
-pub(crate) fn within(bytes: u8x16, first: u8, last: u8) -> u8x16 {
-    // Moving `first` to the lowest signed value leaves one comparison.
-    let moved = bytes + u8x16::splat(0x80_u8.wrapping_sub(first));
-    let limit = u8x16::splat(0x81_u8.wrapping_add(last - first));
-    moved
-        .cast_signed()
-        .simd_lt(limit.cast_signed())
-        .cast_unsigned()
+/// A range of bytes, ready for comparing 16 at once.
+///
+/// V8 builds a vector constant anew at each use, in three instructions. So hot loops keep theirs in
+/// a struct that they pass through [`std::hint::black_box`], which makes each use one load.
+#[derive(Clone, Copy)]
+pub(crate) struct ByteRange {
+    shift: u8x16,
+    limit: u8x16,
+}
+
+impl ByteRange {
+    /// Moving `first` to the lowest signed value leaves one comparison.
+    pub const fn new(first: u8, last: u8) -> ByteRange {
+        ByteRange {
+            shift: u8x16::splat(0x80_u8.wrapping_sub(first)),
+            limit: u8x16::splat(0x81_u8.wrapping_add(last - first)),
+        }
+    }
+
+    /// All ones in each lane whose byte is in the range.
+    #[inline(always)]
+    pub fn holds(&self, bytes: u8x16) -> u8x16 {
+        (bytes + self.shift)
+            .cast_signed()
+            .simd_lt(self.limit.cast_signed())
+            .cast_unsigned()
+    }
 }

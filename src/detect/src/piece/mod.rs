@@ -1,5 +1,6 @@
 //! A stretch of text that is small enough to fold and split in fixed buffers.
 
+mod block;
 mod escape;
 mod fold;
 mod lanes;
@@ -7,7 +8,7 @@ mod words;
 
 pub(crate) use escape::unescape;
 pub(crate) use fold::{Folded, Mark, Marked};
-pub(crate) use lanes::{load, within};
+pub(crate) use lanes::{ByteRange, load};
 pub(crate) use words::{LONG_RUN, Words};
 
 /// Positions in a piece fit in 16 bits, so that indexing by one needs no bounds check.

@@ -9,7 +9,7 @@ use wide::{u8x16, u16x8};
 
 use super::codec::{Codec, Decoder};
 use super::{Layer, Revealer, is_textual};
-use crate::piece::{load, within};
+use crate::piece::{ByteRange, load};
 
 /// Each byte that cannot be text adds this much doubt, and each other byte takes one away.
 const DOUBT: usize = 12;
@@ -35,48 +35,82 @@ impl TopBits {
     }
 }
 
-/// The encoding of 16 letters and digits, and a bit for each alignment in which they may be UTF-8.
-#[inline]
-fn probe(symbols: u8x16) -> (Codec, u32) {
-    let (digit, lowered) = (within(symbols, b'0', b'9'), symbols | u8x16::splat(0x20));
-    if (digit | within(lowered, b'a', b'f')).to_bitmask() == 0xFFFF {
-        let bytes = TopBits(
-            !within(symbols, b'0', b'7').to_bitmask(),
-            within(lowered, b'c', b'f').to_bitmask(),
-        );
-        let clashes = bytes.clash(bytes.skip(2));
-        return (
-            Codec::Hex,
-            u32::from(clashes & 0x1555 == 0) | u32::from(clashes & 0x2AAA == 0) << 1,
-        );
+struct Prober {
+    digits: ByteRange,
+    octal_digits: ByteRange,
+    small_letters: ByteRange,
+    hex_letters: ByteRange,
+    /// The hex digits with which a UTF-8 character of several bytes starts.
+    hex_leads: ByteRange,
+    case_bit: u8x16,
+    /// What to take from a symbol to get its value in base64: from all, and besides from small
+    /// letters and from digits.
+    offsets: [u8x16; 3],
+    /// The values with which only control characters start have none of these bits.
+    not_control: u8x16,
+}
+
+const PROBER: Prober = Prober {
+    digits: ByteRange::new(b'0', b'9'),
+    octal_digits: ByteRange::new(b'0', b'7'),
+    small_letters: ByteRange::new(b'a', b'z'),
+    hex_letters: ByteRange::new(b'a', b'f'),
+    hex_leads: ByteRange::new(b'c', b'f'),
+    case_bit: u8x16::splat(0x20),
+    offsets: [
+        u8x16::splat(b'A'),
+        u8x16::splat(b'a' - b'A' - 26),
+        u8x16::splat(b'0'.wrapping_sub(b'A' + 52)),
+    ],
+    not_control: u8x16::splat(0b11_1010),
+};
+
+impl Prober {
+    /// The encoding of 16 letters and digits, and a bit for each alignment in which they may be UTF-8.
+    #[inline(always)]
+    fn probe(&self, symbols: u8x16) -> (Codec, u32) {
+        let (digit, lowered) = (self.digits.holds(symbols), symbols | self.case_bit);
+        if (digit | self.hex_letters.holds(lowered)).to_bitmask() == 0xFFFF {
+            let bytes = TopBits(
+                !self.octal_digits.holds(symbols).to_bitmask(),
+                self.hex_leads.holds(lowered).to_bitmask(),
+            );
+            let clashes = bytes.clash(bytes.skip(2));
+            return (
+                Codec::Hex,
+                u32::from(clashes & 0x1555 == 0) | u32::from(clashes & 0x2AAA == 0) << 1,
+            );
+        }
+        let [all, small, digits] = self.offsets;
+        let values = symbols - all - (self.small_letters.holds(symbols) & small) - (digit & digits);
+        let bit = |bit: u32| {
+            bytemuck::cast::<_, u8x16>(bytemuck::cast::<_, u16x8>(values) << (7 - bit)).to_bitmask()
+        };
+        // The three bytes of a unit have their top bits in its first three symbols.
+        let first = TopBits(bit(5), bit(4));
+        let second = TopBits(bit(3), bit(2)).skip(1);
+        let third = TopBits(bit(1), bit(0)).skip(2);
+        let faults = first.clash(second) & 0x7FFF
+            | second.clash(third) & 0x3FFF
+            | third.clash(first.skip(4)) & 0x0FFF
+            | (values & self.not_control)
+                .simd_eq(u8x16::ZERO)
+                .to_bitmask();
+        (
+            Codec::Base64,
+            !(faults | faults >> 4 | faults >> 8 | faults >> 12) & 0xF,
+        )
     }
-    let small = within(symbols, b'a', b'z') & u8x16::splat(b'a' - b'A' - 26);
-    let values = symbols - u8x16::splat(b'A') - small + (digit & u8x16::splat(52 + b'A' - b'0'));
-    let bit = |bit: u32| {
-        bytemuck::cast::<_, u8x16>(bytemuck::cast::<_, u16x8>(values) << (7 - bit)).to_bitmask()
-    };
-    // The three bytes of a unit have their top bits in its first three symbols.
-    let first = TopBits(bit(5), bit(4));
-    let second = TopBits(bit(3), bit(2)).skip(1);
-    let third = TopBits(bit(1), bit(0)).skip(2);
-    let clashes = first.clash(second) & 0x7FFF
-        | second.clash(third) & 0x3FFF
-        | third.clash(first.skip(4)) & 0x0FFF;
-    let controls = within(values, 0, 1).to_bitmask() | within(values, 4, 5).to_bitmask();
-    let faults = clashes | controls;
-    (
-        Codec::Base64,
-        !(faults | faults >> 4 | faults >> 8 | faults >> 12) & 0xF,
-    )
 }
 
 impl Revealer<'_> {
+    #[inline(never)]
     pub(super) fn encodings(&self, layer: &mut Layer) {
         let (text, words) = (self.text(), &self.piece.words);
         self.budget.spend(PROBE_COST * words.long_runs.len());
-        let mut done = 0;
+        let (mut done, prober) = (0, std::hint::black_box(&PROBER));
         for at in words.long_runs.iter().map(|&at| usize::from(at)) {
-            let (codec, mut alignments) = probe(load(text, at));
+            let (codec, mut alignments) = prober.probe(load(text, at));
             while alignments != 0 && at >= done {
                 done = self.decode(
                     codec,

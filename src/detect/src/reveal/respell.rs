@@ -21,6 +21,7 @@ const MAX_GLUED: usize = 512;
 const LETTER_COST: usize = 60;
 
 impl Revealer<'_> {
+    #[inline(never)]
     pub(super) fn respellings(&self, layer: &mut Layer) {
         let (text, words) = (self.text(), &self.piece.words);
         let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphabetic);

@@ -103,8 +103,7 @@ pub(super) fn choose_triggers(alternatives: &mut [Alternative], threshold: u8, t
 
 /// What a trigger costs for each unit of its weight. One that needs nothing else is always followed up.
 fn cost(alternative: &Alternative, terms: &[Resolved]) -> Option<u64> {
-    let anchor = alternative.steps.get(usize::from(alternative.anchor))?;
+    let anchor = alternative.anchor_term()?;
     let follow_up = if alternative.needs.is_empty() { 20 } else { 1 };
-    (terms.get(usize::from(anchor.term))?.frequency * follow_up)
-        .checked_div(alternative.weight.into())
+    (terms.get(usize::from(anchor))?.frequency * follow_up).checked_div(alternative.weight.into())
 }

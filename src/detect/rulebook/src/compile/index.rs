@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::frequency::Frequencies;
 use super::literal::Keyed;
-use super::vocabulary::Key;
+use super::vocabulary::PhraseKey;
 use super::{Interner, narrow};
-use crate::{Index, Lexicon, Pair, Profile, Word, WordClass};
+use crate::key::{SLOTS, slot};
+use crate::{Index, Lexicon, MAX_CLASSES, MAX_PROFILES, Pair, Profile, Word};
 
 /// What a word in one slot may be: parts that are keys, and literals.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -16,15 +18,24 @@ struct Readings {
 
 pub(super) fn index(
     lexicon: &Lexicon,
-    keys: &[Key],
-    slots: &[BTreeSet<usize>],
+    keys: &[PhraseKey],
+    part_keys: &[BTreeSet<u64>],
     literals: &[Keyed],
+    frequencies: &Frequencies,
 ) -> Result<Index, String> {
-    let mut index = Index::default();
+    let used = part_keys
+        .iter()
+        .chain(literals.iter().map(|(_, keys)| keys))
+        .flatten();
+    let multiplier = multiplier(&used.copied().collect(), frequencies);
+    let mut index = Index {
+        multiplier,
+        ..Index::default()
+    };
     let mut words = Interner::default();
     words.intern(Readings::default())?;
     let mut previous = 0;
-    for (slot, readings) in readings(keys, slots, literals)? {
+    for (slot, readings) in readings(keys, part_keys, literals, multiplier)? {
         index
             .slots
             .push((narrow(slot - previous)?, words.intern(readings)?));
@@ -40,7 +51,7 @@ pub(super) fn index(
             .get(usize::from(word))
             .map(|it| it.literals.clone());
         let profile = profiles.intern(profile(lexicon, &phrases, literals.unwrap_or_default()))?;
-        classes.intern(WordClass { phrases, profile })
+        classes.intern((phrases, profile))
     };
     for word in 0..narrow(words.items().len())? {
         index.words.push(Word {
@@ -54,10 +65,47 @@ pub(super) fn index(
             .or_default()
             .push((second, class(second, phrases)?));
     }
-    narrow::<i16>(classes.items().len())?;
     pack(rows, &mut index)?;
-    (index.classes, index.profiles) = (classes.into_items(), profiles.into_items());
+    for (phrases, profile) in classes.into_items() {
+        index.class_phrases.push(&phrases);
+        index.class_profiles.push(profile);
+    }
+    index.profiles = profiles.into_items();
+    if index.class_profiles.len() > MAX_CLASSES || index.profiles.len() > MAX_PROFILES {
+        return Err("the vocabularies have too many distinct phrases".to_owned());
+    }
     Ok(index)
+}
+
+/// Of a few hash multipliers, the one with which ordinary text least often meets another word's slot.
+fn multiplier(used: &BTreeSet<u64>, frequencies: &Frequencies) -> u64 {
+    const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+    let common: Vec<_> = frequencies
+        .words()
+        .map(|(key, count)| (key, count, used.contains(&key)))
+        .collect();
+    let collisions = |&multiplier: &u64| {
+        let mut keys_in = vec![0_u16; SLOTS];
+        for &key in used {
+            keys_in
+                .get_mut(slot(key, multiplier))
+                .into_iter()
+                .for_each(|keys| *keys += 1);
+        }
+        let collides = |&&(key, _, is_used): &&(u64, u64, bool)| {
+            keys_in.get(slot(key, multiplier)) > Some(&is_used.into())
+        };
+        common
+            .iter()
+            .filter(collides)
+            .map(|(_, count, _)| count)
+            .sum::<u64>()
+    };
+    let candidates = std::iter::successors(Some(GOLDEN), |it| Some(it.wrapping_mul(GOLDEN)));
+    candidates
+        .take(100)
+        .min_by_key(collisions)
+        .unwrap_or(GOLDEN)
 }
 
 fn profile(lexicon: &Lexicon, phrases: &[u16], literals: Vec<u16>) -> Profile {
@@ -73,9 +121,10 @@ fn profile(lexicon: &Lexicon, phrases: &[u16], literals: Vec<u16>) -> Profile {
 }
 
 fn readings(
-    keys: &[Key],
-    slots: &[BTreeSet<usize>],
+    keys: &[PhraseKey],
+    part_keys: &[BTreeSet<u64>],
     literals: &[Keyed],
+    multiplier: u64,
 ) -> Result<BTreeMap<usize, Readings>, String> {
     let mut by_slot: BTreeMap<usize, Readings> = BTreeMap::new();
     let parts: BTreeSet<_> = keys
@@ -84,14 +133,18 @@ fn readings(
         .flatten()
         .collect();
     for part in parts {
-        for &slot in slots.get(usize::from(part)).into_iter().flatten() {
-            by_slot.entry(slot).or_default().parts.insert(part);
+        for &key in part_keys.get(usize::from(part)).into_iter().flatten() {
+            by_slot
+                .entry(slot(key, multiplier))
+                .or_default()
+                .parts
+                .insert(part);
         }
     }
-    for (literal, (_, slots)) in literals.iter().enumerate() {
-        for &slot in slots {
+    for (literal, (_, keys)) in literals.iter().enumerate() {
+        for &key in keys {
             by_slot
-                .entry(slot)
+                .entry(slot(key, multiplier))
                 .or_default()
                 .literals
                 .push(narrow(literal)?);
@@ -104,7 +157,7 @@ type Postings<K> = BTreeMap<K, Vec<u16>>;
 
 /// The phrases of each word, and of each pair of words.
 fn postings(
-    keys: &[Key],
+    keys: &[PhraseKey],
     words: &[Readings],
 ) -> Result<(Postings<u16>, Postings<(u16, u16)>), String> {
     let mut words_of: Postings<u16> = BTreeMap::new();

@@ -6,11 +6,11 @@ use super::frequency::Frequencies;
 use super::narrow;
 use super::spelling::{self, MIN_STEM};
 use crate::alphabet::Alphabet;
-use crate::key::slot_of;
+use crate::key::key_of;
 use crate::{Ending, Literal, Part};
 
-/// A literal and the slots of its rarest word.
-pub(super) type Keyed = (Literal, BTreeSet<usize>);
+/// A literal and the keys of its rarest word.
+pub(super) type Keyed = (Literal, BTreeSet<u64>);
 
 pub(super) fn literals(
     rules: &[toml::Table],
@@ -54,16 +54,16 @@ fn keyed(rule: u16, text: String, frequencies: &Frequencies) -> Result<Keyed, St
             ending,
             typos: false,
         };
-        let slots = spelling::forms(&part, &[])
+        let keys = spelling::forms(&part, &[])
             .iter()
-            .map(|form| slot_of(form))
+            .map(|form| key_of(form))
             .collect();
         let offset = text.len() - after.len() - word.len();
-        candidates.push((is_short_prefix, frequencies.of(&slots), offset, slots));
+        candidates.push((is_short_prefix, frequencies.of(&keys), offset, keys));
         rest = after;
     }
     let best = candidates.into_iter().min();
-    let (starts_runs, _, offset, slots) = best.ok_or(format!("literal \"{text}\" has no word"))?;
+    let (starts_runs, _, offset, keys) = best.ok_or(format!("literal \"{text}\" has no word"))?;
     Ok((
         Literal {
             rule,
@@ -71,7 +71,7 @@ fn keyed(rule: u16, text: String, frequencies: &Frequencies) -> Result<Keyed, St
             key_offset: narrow(offset)?,
             starts_runs,
         },
-        slots,
+        keys,
     ))
 }
 

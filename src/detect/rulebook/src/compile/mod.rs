@@ -51,7 +51,13 @@ pub fn compile(sources: &Sources) -> Result<Book, String> {
         .collect();
     let (lexicon, keys) = concepts.lexicon()?;
     let literals = literal::literals(&sources.pattern_rules, &alphabet, &frequencies)?;
-    let index = index::index(&lexicon, &keys, &concepts.slots, &literals)?;
+    let index = index::index(
+        &lexicon,
+        &keys,
+        &concepts.part_keys,
+        &literals,
+        &frequencies,
+    )?;
     Ok(Book {
         alphabet,
         rules: rules.rules,

@@ -1,13 +1,13 @@
-//! Turns a vocabulary entry into parts, and a part into the slots where text can meet it.
+//! Turns a vocabulary entry into parts, and a part into the keys where text can meet it.
 
 use std::collections::BTreeSet;
 
 use super::Interner;
 use crate::alphabet::Alphabet;
-use crate::key::{KEY_LENGTH, slot_of};
+use crate::key::{KEY_LENGTH, LONG_WORD, key_of};
 use crate::{ARGUMENT_END, Ending, Part};
 
-/// A shorter stem would fill too many slots.
+/// A shorter stem would have too many keys.
 pub(super) const MIN_STEM: usize = KEY_LENGTH - 1;
 /// In a shorter word, one typo too often makes another word.
 const MIN_TYPO_WORD: usize = 6;
@@ -133,16 +133,24 @@ fn split_humps(text: &str) -> String {
     split
 }
 
-/// The words, or their beginnings, that a part matches without a typo.
+/// A word for each key that a part can have without a typo.
 pub(super) fn forms(part: &Part, ending_sets: &[Vec<String>]) -> Vec<Vec<u8>> {
     let with = |ending: &[u8]| [part.base.as_bytes(), ending].concat();
     match part.ending {
         Ending::Exact => vec![with(b"")],
-        Ending::Any if part.base.len() >= KEY_LENGTH => vec![with(b"")],
-        Ending::Any => (b'a'..=b'z')
-            .chain(*b"2 ")
-            .map(|next| with(&[next]))
-            .collect(),
+        Ending::Any => {
+            let open = KEY_LENGTH.saturating_sub(part.base.len());
+            let next = (b'a'..=b'z')
+                .chain(*b"2")
+                .take(if open > 0 { usize::MAX } else { 1 });
+            let lengths = 1..=LONG_WORD.saturating_sub(part.base.len()).max(1);
+            let longer =
+                next.flat_map(|next| lengths.clone().map(move |length| vec![next; length]));
+            longer
+                .chain([Vec::new()])
+                .map(|ending| with(&ending))
+                .collect()
+        }
         Ending::OneOf(set) => {
             let endings = ending_sets.get(usize::from(set)).into_iter().flatten();
             endings.map(|ending| with(ending.as_bytes())).collect()
@@ -150,8 +158,8 @@ pub(super) fn forms(part: &Part, ending_sets: &[Vec<String>]) -> Vec<Vec<u8>> {
     }
 }
 
-/// The slots of every text word that a part matches.
-pub(super) fn slots(part: &Part, ending_sets: &[Vec<String>]) -> BTreeSet<usize> {
+/// The keys of every text word that a part matches.
+pub(super) fn keys(part: &Part, ending_sets: &[Vec<String>]) -> BTreeSet<u64> {
     let mut words = forms(part, ending_sets);
     let slips: Vec<_> = words
         .iter()
@@ -167,13 +175,18 @@ pub(super) fn slots(part: &Part, ending_sets: &[Vec<String>]) -> BTreeSet<usize>
     words
         .iter()
         .chain(&slips)
-        .map(|word| slot_of(word))
+        .map(|word| key_of(word))
         .collect()
 }
 
 /// The likely typos in the letters that a key covers. Any typo would make keys of common words.
 fn slips(word: &[u8]) -> Vec<Vec<u8>> {
-    let mut slips = Vec::new();
+    // A letter more or less further on changes only the length.
+    let shorter = word
+        .split_last()
+        .map(|(_, rest)| rest.to_vec())
+        .filter(|it| it.len() >= KEY_LENGTH);
+    let mut slips: Vec<_> = shorter.into_iter().chain([[word, b"e"].concat()]).collect();
     for (at, &letter) in word.iter().enumerate().take(KEY_LENGTH) {
         slips.push(splice(word, at, 1, b""));
         slips.push(splice(word, at, 1, &[letter, letter]));

@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::frequency::{self, Frequencies};
+use super::frequency::Frequencies;
 use super::source::Vocabulary;
 use super::spelling::{self, Speller};
 use super::{Interner, narrow};
 use crate::alphabet::Alphabet;
-use crate::{Lexicon, Part, Phrase, Shape, Term};
+use crate::{Lexicon, Lists, Part, Phrase, Shape, Term};
 
 /// The most words in a phrase.
 const MAX_PHRASE: usize = 24;
@@ -21,7 +21,7 @@ enum Member {
 
 /// The rarest pair of neighbouring words in a phrase, or its only word.
 #[derive(Clone, Copy)]
-pub(super) struct Key {
+pub(super) struct PhraseKey {
     /// The part before the key word.
     pub previous: Option<u16>,
     /// The key word's part.
@@ -46,9 +46,9 @@ pub(super) struct Concepts<'a> {
     endings: Interner<Vec<String>>,
     parts: Interner<Part>,
     phrases: Interner<Vec<u16>>,
-    keys: Vec<Key>,
-    /// The slots of each part.
-    pub slots: Vec<BTreeSet<usize>>,
+    phrase_keys: Vec<PhraseKey>,
+    /// The keys of each part.
+    pub part_keys: Vec<BTreeSet<u64>>,
     term_names: Interner<BTreeSet<String>>,
     pub terms: Vec<Resolved>,
 }
@@ -61,8 +61,8 @@ impl<'a> Concepts<'a> {
             endings: Interner::default(),
             parts: Interner::default(),
             phrases: Interner::default(),
-            keys: Vec::new(),
-            slots: Vec::new(),
+            phrase_keys: Vec::new(),
+            part_keys: Vec::new(),
             term_names: Interner::default(),
             terms: Vec::new(),
         }
@@ -140,43 +140,40 @@ impl<'a> Concepts<'a> {
             .collect::<Result<_, _>>()?;
         let key = self.key(parts.get(..words).unwrap_or_default());
         let phrase = self.phrases.intern(parts)?;
-        if usize::from(phrase) == self.keys.len() {
-            self.keys.extend(key);
+        if usize::from(phrase) == self.phrase_keys.len() {
+            self.phrase_keys.extend(key);
         }
         Ok(Member::Phrase(phrase))
     }
 
     fn part(&mut self, part: Part) -> Result<u16, String> {
         let id = self.parts.intern(part.clone())?;
-        if usize::from(id) == self.slots.len() {
-            self.slots
-                .push(spelling::slots(&part, self.endings.items()));
+        if usize::from(id) == self.part_keys.len() {
+            self.part_keys
+                .push(spelling::keys(&part, self.endings.items()));
         }
         Ok(id)
     }
 
-    fn key(&self, words: &[u16]) -> Option<Key> {
-        let frequency = |part: u16| {
-            self.slots
-                .get(usize::from(part))
-                .map_or(0, |it| self.frequencies.of(it))
-        };
+    fn key(&self, words: &[u16]) -> Option<PhraseKey> {
+        let none = BTreeSet::new();
+        let keys = |part: u16| self.part_keys.get(usize::from(part)).unwrap_or(&none);
         let pairs = (1..)
             .zip(words.array_windows())
-            .map(|(words_before, &[previous, word])| Key {
+            .map(|(words_before, &[previous, word])| PhraseKey {
                 previous: Some(previous),
                 word,
                 words_before,
                 words_after: words.len() - words_before - 1,
-                frequency: frequency::of_pair(frequency(previous), frequency(word)),
+                frequency: self.frequencies.of_pair(keys(previous), keys(word)),
             });
         let word = *words.first()?;
-        let only = Key {
+        let only = PhraseKey {
             previous: None,
             word,
             words_before: 0,
             words_after: 0,
-            frequency: frequency(word),
+            frequency: self.frequencies.of(keys(word)),
         };
         Some(pairs.min_by_key(|key| key.frequency).unwrap_or(only))
     }
@@ -221,7 +218,7 @@ impl<'a> Concepts<'a> {
         for key in resolved
             .phrases
             .iter()
-            .filter_map(|&id| self.keys.get(usize::from(id)))
+            .filter_map(|&id| self.phrase_keys.get(usize::from(id)))
         {
             resolved.term.before_key = resolved.term.before_key.max(narrow(key.words_before)?);
             resolved.term.after_key = resolved.term.after_key.max(narrow(key.words_after)?);
@@ -232,27 +229,25 @@ impl<'a> Concepts<'a> {
     }
 
     /// The phrases that some term holds, and the key of each.
-    pub fn lexicon(&self) -> Result<(Lexicon, Vec<Key>), String> {
+    pub fn lexicon(&self) -> Result<(Lexicon, Vec<PhraseKey>), String> {
         let mut holders: BTreeMap<u16, Vec<u16>> = BTreeMap::new();
         for (term, resolved) in (0..).zip(&self.terms) {
             for &phrase in &resolved.phrases {
                 holders.entry(phrase).or_default().push(term);
             }
         }
-        let mut term_sets = Interner::default();
+        let (mut term_sets, mut phrase_parts) = (Interner::default(), Lists::default());
         let (mut phrases, mut keys) = (Vec::new(), Vec::new());
-        for (id, (parts, key)) in (0..).zip(self.phrases.items().iter().zip(&self.keys)) {
+        for (id, (parts, key)) in (0..).zip(self.phrases.items().iter().zip(&self.phrase_keys)) {
             if let Some(terms) = holders.remove(&id) {
                 let (key_word, terms) = (narrow(key.words_before)?, term_sets.intern(terms)?);
-                phrases.push(Phrase {
-                    parts: parts.clone(),
-                    key_word,
-                    terms,
-                });
+                phrases.push(Phrase { key_word, terms });
+                phrase_parts.push(parts);
                 keys.push(*key);
             }
         }
         let lexicon = Lexicon {
+            phrase_parts,
             phrases,
             parts: self.parts.items().to_vec(),
             endings: self.endings.items().to_vec(),

@@ -1,0 +1,216 @@
+//! What each word can start, and the first thing that must be near it.
+
+use std::sync::OnceLock;
+
+use mcp_shield_rulebook::{Book, Carrier, Need, Profile};
+
+/// Triggers that are copied in one step.
+pub(crate) const STEP: usize = 8;
+/// The bit of a [`Sketch`] that is set for every word.
+const ALWAYS: u8 = 0;
+
+/// What a word can start.
+#[derive(Clone, Copy)]
+pub(crate) enum Task {
+    Alternative(u16),
+    Literal(u16),
+    /// Compare with the term whose phrases hide an element.
+    Style(u16),
+}
+
+/// The texts that share a list of triggers: those of each carrier, and all revealed ones.
+#[derive(Clone, Copy)]
+pub(crate) struct Audience(u8);
+
+impl Audience {
+    pub const REVEALED: Audience = Audience(3);
+
+    pub fn of(carrier: Carrier) -> Audience {
+        Audience(carrier as u8)
+    }
+
+    #[inline(always)]
+    pub fn bit(self) -> u8 {
+        1 << self.0
+    }
+}
+
+/// A bit for each term that is some trigger's first need. Terms share bits when they run out.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub(crate) struct Sketch(pub [u8; 32]);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Trigger {
+    pub task: Task,
+    audiences: u8,
+    /// The bit of its first need, and how many words before and after it that may be.
+    pub bit: u8,
+    pub before: u8,
+    pub after: u8,
+}
+
+/// The triggers of each profile.
+#[derive(Default)]
+pub(crate) struct Lists {
+    /// Where each profile's triggers start in `items`, and how many they are.
+    pub ranges: Vec<(u32, u32)>,
+    pub items: Vec<u16>,
+}
+
+pub(crate) struct Triggers {
+    pub all: Vec<Trigger>,
+    /// The sketch of each profile.
+    pub sketches: Vec<Sketch>,
+    by_term: Vec<Vec<u16>>,
+    audiences: Vec<u8>,
+    lists: [OnceLock<Lists>; 4],
+}
+
+impl Triggers {
+    /// Literals come first, so that a literal's number is that of its trigger.
+    pub fn new(book: &Book) -> Triggers {
+        let plain = |task| Trigger {
+            task,
+            audiences: 0xF,
+            bit: ALWAYS,
+            before: 0,
+            after: 0,
+        };
+        let mut all: Vec<_> = (0..book.literals.len() as u16)
+            .map(Task::Literal)
+            .map(plain)
+            .collect();
+        let mut by_term = vec![Vec::new(); book.terms.len()];
+        let mut bits = Bits {
+            of_term: vec![ALWAYS; book.terms.len()],
+            last: ALWAYS,
+        };
+        let mut add = |term: u16, trigger| {
+            by_term
+                .get_mut(usize::from(term))
+                .into_iter()
+                .for_each(|it| it.push(all.len() as u16));
+            all.push(trigger);
+        };
+        for (id, alternative) in (0..)
+            .zip(&book.alternatives)
+            .filter(|(_, it)| it.is_trigger)
+        {
+            let mut trigger = plain(Task::Alternative(id));
+            let rule = book.rules.get(usize::from(alternative.rule));
+            let carriers = if rule.is_some_and(|it| it.hidden_in != 0) {
+                0
+            } else {
+                alternative.carriers
+            };
+            trigger.audiences &= carriers | Audience::REVEALED.bit();
+            if let Some(&Need {
+                term,
+                before,
+                after,
+            }) = alternative.needs.first()
+                && let (Ok(before), Ok(after)) = (before.try_into(), after.try_into())
+            {
+                (trigger.bit, trigger.before, trigger.after) = (bits.of(term), before, after);
+            }
+            alternative
+                .anchor_term()
+                .into_iter()
+                .for_each(|term| add(term, trigger));
+        }
+        book.hidden_style
+            .into_iter()
+            .for_each(|term| add(term, plain(Task::Style(term))));
+
+        let profiles = book.index.profiles.iter();
+        let sketches = profiles
+            .clone()
+            .map(|profile| bits.sketch(&profile.terms))
+            .collect();
+        let mut triggers = Triggers {
+            all,
+            sketches,
+            by_term,
+            audiences: Vec::new(),
+            lists: Default::default(),
+        };
+        let audiences = |profile| {
+            triggers
+                .of(profile)
+                .fold(0, |all, (_, it)| all | it.audiences)
+        };
+        triggers.audiences = profiles.map(audiences).collect();
+        triggers
+    }
+
+    fn of<'a>(&'a self, profile: &'a Profile) -> impl Iterator<Item = (u16, &'a Trigger)> {
+        let anchored = profile
+            .terms
+            .iter()
+            .filter_map(|&term| self.by_term.get(usize::from(term)));
+        let ids = anchored.flatten().chain(&profile.literals);
+        ids.filter_map(|&id| Some((id, self.all.get(usize::from(id))?)))
+    }
+
+    /// The audiences for which `profile` has triggers.
+    pub fn audiences(&self, profile: u16) -> u8 {
+        self.audiences
+            .get(usize::from(profile))
+            .copied()
+            .unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn lists(&self, book: &Book, audience: Audience) -> Option<&Lists> {
+        Some(self.lists.get(usize::from(audience.0))?.get_or_init(|| {
+            let mut lists = Lists::default();
+            for profile in &book.index.profiles {
+                let start = lists.items.len();
+                let own = self
+                    .of(profile)
+                    .filter(|(_, it)| it.audiences & audience.bit() != 0);
+                lists.items.extend(own.map(|(id, _)| id));
+                lists
+                    .ranges
+                    .push((start as u32, (lists.items.len() - start) as u32));
+            }
+            lists.items.extend([0; STEP]);
+            lists
+        }))
+    }
+}
+
+/// Deals out the bits of a sketch.
+struct Bits {
+    of_term: Vec<u8>,
+    last: u8,
+}
+
+impl Bits {
+    fn of(&mut self, term: u16) -> u8 {
+        let Some(bit) = self.of_term.get_mut(usize::from(term)) else {
+            return ALWAYS;
+        };
+        if *bit == ALWAYS {
+            self.last = self.last.checked_add(1).unwrap_or(ALWAYS + 1);
+            *bit = self.last;
+        }
+        *bit
+    }
+
+    fn sketch(&self, terms: &[u16]) -> Sketch {
+        let mut sketch = Sketch::default();
+        let bits = terms
+            .iter()
+            .filter_map(|&term| self.of_term.get(usize::from(term)));
+        for bit in bits.chain(&[ALWAYS]) {
+            sketch
+                .0
+                .get_mut(usize::from(bit / 8))
+                .into_iter()
+                .for_each(|it| *it |= 1 << (bit % 8));
+        }
+        sketch
+    }
+}
