@@ -4,6 +4,8 @@ import base64
 import json
 import re
 
+import pytest
+
 from harness import expect
 from harness.credentials import aws_key, database_url, github_token, noise, pem_key
 from harness.expect import cases
@@ -43,9 +45,9 @@ def test_every_credential_is_masked(guard):
     assert masked_text(guard(REDACT), text) == "# #,#\n#"
 
 
-def test_many_credentials_leave_none_behind(guard):
-    keys = " ".join(aws_key(str(n)) for n in range(5000))
-    assert b"AKIA" not in expect.exchange(guard(REDACT), result(keys)).body
+@pytest.mark.parametrize("count", [5000, 200_000])
+def test_any_number_of_credentials_leaves_none_behind(guard, count):
+    assert b"AKIA" not in expect.exchange(guard(REDACT), result(f"{KEY} " * count)).body
 
 
 @cases("line_end", {"LF": "\n", "CRLF": "\r\n"})
