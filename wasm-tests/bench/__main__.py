@@ -1,6 +1,7 @@
 """Runs the chosen cases. Markdown goes to standard output, progress to standard error."""
 
 import argparse
+import signal
 import sys
 from collections import defaultdict
 from fnmatch import fnmatchcase
@@ -39,8 +40,8 @@ def measure(cases: list[Case], rounds: int, failures: list[str]) -> dict[str, Re
                     results[case.name] = result = bench.measure(case, rounds)
                     progress = f"{result.cpu_us():,.0f} µs, {result.ratio(PLAIN):.2f} times plain"
                 except WrongReplyError as error:
-                    failures.append(f"{case.name}: {error}")
-                    progress = "FAILED"
+                    failures.append(case.name)
+                    progress = f"FAILED: {error}"
                 print(f"{case.name}: {progress}", file=sys.stderr)
     return results
 
@@ -54,6 +55,8 @@ def main() -> None:
     parser.add_argument("--cases", type=chosen, default="*", help="names or globs, with commas")
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
+    # Being terminated must stop Envoy and nginx too, as Ctrl-C does.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     failures: list[str] = []
     cases = [case for case in ORDINARY + WORST if case.name in options.cases]
@@ -67,9 +70,10 @@ def main() -> None:
             if name in options.cases:
                 print(report(), end="\n\n")
         except WrongReplyError as error:
-            failures.append(f"{name}: {error}")
+            failures.append(name)
+            print(f"{name}: FAILED: {error}", file=sys.stderr)
     if failures:
-        sys.exit("\n".join(["These cases did not get the replies that they claim:", *failures]))
+        sys.exit(f"These cases did not get the replies that they claim: {', '.join(failures)}")
 
 
 if __name__ == "__main__":
