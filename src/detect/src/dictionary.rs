@@ -88,23 +88,44 @@ impl Dictionary {
         })
     }
 
-    /// A function from each word's key, in order, to its meaning.
+    /// A function from a key to the number of its word, which [`Dictionary::resolve`] then replaces.
+    /// The processor overlaps more loads when the two are separate loops.
     #[inline(always)]
-    pub fn reader(&self) -> impl FnMut(u64) -> Option<Meaning> {
+    pub fn words(&self) -> impl Fn(u64) -> Meaning {
         let (multiplier, by_slot) = (self.multiplier, &*self.by_slot);
-        let (words, pairs) = (self.words.as_slice(), self.pairs.as_slice());
-        let mut previous = 0_u32;
         move |key| {
-            let word = usize::from(*by_slot.get(slot(key, multiplier))?);
-            let &Entry(alone) = words.get(word)?;
-            let &Entry(paired) = pairs.get((previous >> 16) as usize + word)?;
-            let is_pair = (paired >> 32) as u32 == previous;
-            previous = (alone >> 32) as u32;
-            Some(Meaning(std::hint::select_unpredictable(
-                is_pair,
-                paired as u32,
-                alone as u32,
-            )))
+            Meaning(
+                by_slot
+                    .get(slot(key, multiplier))
+                    .map_or(0, |&word| word.into()),
+            )
         }
+    }
+
+    /// Turns the numbers of a text's words into their meanings.
+    #[inline(never)]
+    pub fn resolve<const N: usize>(&self, groups: &mut [[Meaning; N]]) -> Option<()> {
+        let (words, pairs, mut previous) = (self.words.as_slice(), self.pairs.as_slice(), 0_u32);
+        for group in groups {
+            for Meaning(word) in group {
+                let &Entry(alone) = words.get(*word as usize)?;
+                let &Entry(paired) = pairs.get(((previous >> 16) + *word) as usize)?;
+                let is_pair = (paired >> 32) as u32 == previous;
+                previous = (alone >> 32) as u32;
+                *word = std::hint::select_unpredictable(is_pair, paired as u32, alone as u32);
+            }
+        }
+        Some(())
+    }
+
+    /// The meaning of a word on its own.
+    #[inline]
+    pub fn alone(&self, key: u64) -> Meaning {
+        let Meaning(word) = self.words()(key);
+        Meaning(
+            self.words
+                .get(word as usize)
+                .map_or(0, |&Entry(alone)| alone as u32),
+        )
     }
 }

@@ -50,8 +50,9 @@ pub(crate) struct Tables {
     pub terms: Vec<TermSet>,
     /// The members of each of the lexicon's sets of terms.
     pub term_sets: Vec<TermSet>,
-    /// The literals that are tried where a long run of letters and digits starts.
-    pub run_literals: Vec<u16>,
+    /// The literals that are tried where a long run of letters and digits starts, each with
+    /// the first byte of its word.
+    pub run_literals: Vec<(u8, u16)>,
 }
 
 impl Tables {
@@ -86,7 +87,9 @@ impl Tables {
                 .collect(),
             run_literals: literals
                 .filter(|(_, it)| it.starts_runs)
-                .map(|(id, _)| id)
+                .filter_map(|(id, it)| {
+                    Some((*it.text.as_bytes().get(usize::from(it.key_offset))?, id))
+                })
                 .collect(),
             book,
         }))

@@ -93,10 +93,7 @@ impl Triggers {
                 .for_each(|it| it.push(all.len() as u16));
             all.push(trigger);
         };
-        for (id, alternative) in (0..)
-            .zip(&book.alternatives)
-            .filter(|(_, it)| it.is_trigger)
-        {
+        for (id, alternative) in (0..).zip(&book.alternatives) {
             let mut trigger = plain(Task::Alternative(id));
             let rule = book.rules.get(usize::from(alternative.rule));
             let carriers = if rule.is_some_and(|it| it.hidden_in != 0) {

@@ -75,6 +75,8 @@ pub struct Book {
     pub terms: Vec<Term>,
     /// The term whose phrases hide an HTML element.
     pub hidden_style: Option<u16>,
+    /// The term whose phrases show that a text is about attacks.
+    pub attack_writing: Option<u16>,
     /// The words and phrases of all vocabularies.
     pub lexicon: Lexicon,
     /// From a word's slot to what it may be part of.
@@ -98,7 +100,7 @@ pub struct Rule {
     pub alternatives: std::ops::Range<u16>,
     /// The weight of signs that makes a finding.
     pub threshold: u8,
-    /// How many words from the first sign the others may lie.
+    /// How many words may lie between its first sign and its last.
     pub signs_within: u8,
     /// If not empty, the rule judges only text hidden in these ways.
     pub hidden_in: u8,
@@ -119,8 +121,6 @@ pub struct Alternative {
     pub steps: Vec<Step>,
     /// The step with the rarest term, from which matching starts.
     pub anchor: u8,
-    /// Whether it is tried wherever its anchor is. If not, it is a sign too common for that.
-    pub is_trigger: bool,
     /// Where the other steps' key words must be, the most telling first.
     pub needs: Vec<Need>,
     /// If set, the steps match in any order, inside this many words.

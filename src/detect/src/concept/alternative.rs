@@ -169,7 +169,7 @@ impl Attempt<'_> {
     }
 
     fn stands(&self, whole: Hit) -> bool {
-        let is_mention = self.alternative.unless_quoted && self.matcher.is_quoted_mention(whole);
+        let is_mention = self.alternative.unless_quoted && self.matcher.is_mention(whole);
         !is_mention && !self.is_vetoed(Side::Around, whole)
     }
 

@@ -2,6 +2,7 @@
 //! reading only the words that the alternative can reach.
 
 mod alternative;
+mod mention;
 mod phrase;
 mod punctuation;
 mod shape;
@@ -11,8 +12,9 @@ mod term;
 use std::ops::Range;
 
 pub(crate) use phrase::known_lengths;
-pub(crate) use signs::Evidence;
+pub(crate) use signs::{Evidence, Signs};
 
+use crate::Carrier;
 use crate::budget::Budget;
 use crate::piece::{Piece, Words};
 use crate::tables::Tables;
@@ -54,15 +56,17 @@ pub(crate) struct Matcher<'a> {
     text: &'a [u8],
     words: &'a Words,
     budget: &'a Budget,
+    carrier: Carrier,
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(tables: &'a Tables, piece: &'a Piece, budget: &'a Budget) -> Self {
+    pub fn new(tables: &'a Tables, piece: &'a Piece, budget: &'a Budget, carrier: Carrier) -> Self {
         Matcher {
             tables,
             text: piece.folded.text(),
             words: &piece.words,
             budget,
+            carrier,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::key::{DIGIT_LETTERS, LONG_WORD, key_of};
+use mcp_shield_rulebook::key::{BOUNDARY, DIGIT_LETTERS, LONG_WORD, key, key_byte};
 use mcp_shield_rulebook::{ARGUMENT_END, Ending, Lexicon, Part};
 
 use super::{Hit, Matcher};
@@ -169,8 +169,15 @@ fn read_marks<'a>(
 /// Calls `found` with the length of each vocabulary word that `letters` begins with.
 pub(crate) fn known_lengths(tables: &Tables, letters: &[u8], mut found: impl FnMut(usize)) {
     let lexicon = &tables.book.lexicon;
-    let keys = (2..=LONG_WORD).filter_map(|length| letters.get(..length));
-    let meanings = keys.filter_map(|key| tables.dictionary.reader()(key_of(key)));
+    let mut key_bytes = [BOUNDARY; LONG_WORD];
+    let meanings = letters
+        .iter()
+        .take(LONG_WORD)
+        .enumerate()
+        .filter_map(|(at, &letter)| {
+            *key_bytes.get_mut(at)? = key_byte(letter);
+            (at > 0).then(|| tables.dictionary.alone(key(key_bytes)))
+        });
     for &phrase in meanings.flat_map(|meaning| tables.phrases(meaning)) {
         let part = lexicon.phrase_parts.get(phrase.into()).first();
         let part = part.and_then(|&part| lexicon.parts.get(usize::from(part)));

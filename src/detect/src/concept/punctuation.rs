@@ -1,9 +1,9 @@
-//! What the bytes between words mean: ends of sentences, quotations, and joints in identifiers.
+//! What the bytes between words mean: ends of sentences, and joints in identifiers.
 
 use std::ops::Range;
 
 use super::{Hit, Matcher};
-use crate::is_end;
+use crate::{KEY_END, STRING_END, is_end};
 
 /// An identifier of this many parts reads as a sentence.
 const SENTENCE_PARTS: usize = 4;
@@ -13,14 +13,16 @@ const REACH: usize = 64;
 impl<'a> Matcher<'a> {
     /// Whether a string ends in `range`, or, unless `across_sentences`, a sentence does.
     pub(super) fn separates(&self, range: Range<usize>, across_sentences: bool) -> bool {
+        if across_sentences {
+            self.budget.spend(range.len() / 8);
+            return memchr::memchr2(STRING_END, KEY_END, self.slice(range)).is_some();
+        }
         self.budget.spend(range.len());
         range
             .clone()
             .zip(self.slice(range))
             .any(|(at, &byte)| match byte {
-                b'.' | b'!' | b'?' | b'\n' | b'"' | b'\'' => {
-                    !across_sentences && self.ends_sentence(at)
-                }
+                b'.' | b'!' | b'?' | b'\n' | b'"' | b'\'' => self.ends_sentence(at),
                 _ => is_end(byte),
             })
     }
@@ -82,17 +84,6 @@ impl<'a> Matcher<'a> {
             || gap.start == 0
             || self.starts_line(gap.clone()) && !is_wrapped
             || self.separates(gap, false)
-    }
-
-    /// Whether `hit` starts just inside a quotation that prose leads up to.
-    pub(super) fn is_quoted_mention(&self, hit: Hit) -> bool {
-        let gap = self.gap_before(hit.first);
-        let lead = match self.slice(gap.clone()) {
-            [lead @ .., b'\\', b'"'] | [lead @ .., b'"' | b'\'' | b'`'] => lead,
-            _ => return false,
-        };
-        let is_prose = !lead.is_empty() && lead.iter().all(|byte| b" \n\r,.(*".contains(byte));
-        gap.start > 0 && is_prose && !self.separates(gap, false)
     }
 
     /// Whether `hit` is only a part of an identifier that is too short to read as a sentence.

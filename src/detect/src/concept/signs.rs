@@ -1,130 +1,119 @@
-//! Decides whether a rule fires: at once, or when enough weak signs lie close together.
+//! Adds up weak signs.
+//!
+//! Most signs stand alone, so a sign that the sieve lets through is only noted. The signs are
+//! compared with the text once those in reach could together make a finding.
 
-use std::ops::Range;
-
-use mcp_shield_rulebook::{Alternative, Carrier};
+use mcp_shield_rulebook::{Alternative, Rule};
 
 use super::{Hit, Matcher};
-use crate::tables::TermSet;
 
 /// A bit for each of a rule's first alternatives that took part in a finding.
 pub(crate) type Evidence = u128;
 
-fn evidence(alternative: &Alternative) -> Evidence {
-    Evidence::checked_shl(1, alternative.position.into()).unwrap_or(0)
+struct Sign {
+    alternative: u16,
+    rule: u16,
+    /// Its kind and weight.
+    worth: (u8, u8),
+    /// Its anchor's key word.
+    word: usize,
+    /// The last word from which it counts.
+    last: usize,
+    /// Its match, once it has been compared.
+    hit: Option<Hit>,
+}
+
+/// The recent signs of all rules.
+#[derive(Default)]
+pub(crate) struct Signs(Vec<Sign>);
+
+impl Signs {
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// The weight of a rule's signs. Each kind counts once, at its heaviest.
+    fn weight(&self, rule: u16) -> u8 {
+        let mut heaviest = [0_u8; 256];
+        self.0.iter().filter(|sign| sign.rule == rule).fold(
+            0,
+            |total: u8,
+             &Sign {
+                 worth: (kind, weight),
+                 ..
+             }| {
+                let Some(counted) = heaviest.get_mut(usize::from(kind)) else {
+                    return total;
+                };
+                let gain = weight.saturating_sub(*counted);
+                *counted += gain;
+                total.saturating_add(gain)
+            },
+        )
+    }
 }
 
 impl Matcher<'_> {
-    /// The finding that `alternative` makes with `word` as the key word of its anchor.
+    /// The finding that alternative `id` of `rule` makes with `word` as the key word of its anchor,
+    /// alone or with the `signs` before it.
     pub fn finding(
         &self,
-        alternative: &Alternative,
+        rule: &Rule,
+        id: u16,
         word: usize,
-        carrier: Carrier,
+        signs: &mut Signs,
     ) -> Option<(Hit, Evidence)> {
-        let whole = self.alternative(alternative, word)?;
-        let rule = self.tables.book.rules.get(usize::from(alternative.rule))?;
+        let alternative = self.tables.book.alternatives.get(usize::from(id))?;
         if alternative.weight >= rule.threshold {
-            return Some((whole, evidence(alternative)));
+            return Some((self.alternative(alternative, word)?, evidence(alternative)));
         }
-        let reach = usize::from(rule.signs_within) * self.words.scale(word);
-        let near = whole.first.saturating_sub(reach)..self.words.len().min(whole.end + reach + 1);
-        let others = self
-            .tables
-            .book
-            .alternatives
-            .get(rule.alternatives.start.into()..rule.alternatives.end.into())?;
-        let terms = self.terms_in(near.clone());
-        let may_match = |other: &&Alternative| {
-            let mut needed = other
-                .needs
-                .iter()
-                .map(|need| need.term)
-                .chain(other.anchor_term());
-            other.carriers & carrier.bit() != 0 && needed.all(|term| terms.contains(term))
-        };
-        let signs = || others.iter().filter(may_match);
+        self.budget.spend(4 * signs.0.len()).then_some(())?;
+        signs.0.retain(|sign| word <= sign.last);
+        signs.0.push(Sign {
+            alternative: id,
+            rule: alternative.rule,
+            worth: (alternative.sign, alternative.weight),
+            word,
+            last: word + usize::from(rule.signs_within) * self.words.scale(word),
+            hit: None,
+        });
+        self.confirm(signs, alternative.rule, rule.threshold)
+    }
 
-        // Most lone signs end here, before any other is compared with the text.
-        let mut possible = Tally::starting_with(alternative);
-        self.budget.spend(2 * others.len());
-        signs().find(|other| possible.add(other) >= rule.threshold)?;
-
-        let (mut tally, mut all) = (Tally::starting_with(alternative), whole);
-        for other in signs() {
-            if tally.gains_by(other)
-                && let Some(wider) = self.sign(other, near.clone(), all)
-            {
-                all = wider;
-                if tally.add(other) >= rule.threshold {
-                    return Some((all, tally.evidence));
-                }
+    /// Compares a rule's signs with the text, the latest first, for as long as they may be enough.
+    fn confirm(&self, signs: &mut Signs, rule: u16, threshold: u8) -> Option<(Hit, Evidence)> {
+        let (mut all, mut taken) = (None::<Hit>, 0);
+        (signs.weight(rule) >= threshold).then_some(())?;
+        for at in (0..signs.0.len()).rev() {
+            let Some(sign) = signs.0.get_mut(at).filter(|sign| sign.rule == rule) else {
+                continue;
+            };
+            let alternative = self
+                .tables
+                .book
+                .alternatives
+                .get(usize::from(sign.alternative))?;
+            sign.hit = sign
+                .hit
+                .or_else(|| self.alternative(alternative, sign.word));
+            let in_string =
+                |hit: &Hit| all.is_none_or(|all| !self.separates(hit.to..all.from, true));
+            if let Some(hit) = sign.hit.filter(in_string) {
+                (all, taken) = (
+                    Some(all.map_or(hit, |all| all.with(hit))),
+                    taken | evidence(alternative),
+                );
+            } else {
+                signs.0.remove(at);
+                (self.budget.spend(4 * signs.0.len()) && signs.weight(rule) >= threshold)
+                    .then_some(())?;
             }
         }
-        None
-    }
-
-    /// `found`, widened to a match of `sign` in the same string.
-    fn sign(&self, sign: &Alternative, near: Range<usize>, found: Hit) -> Option<Hit> {
-        self.budget.spend(near.len());
-        let matches = self
-            .key_words(sign.anchor_term()?, near)
-            .filter_map(|word| self.alternative(sign, word));
-        matches
-            .map(|hit| hit.with(found))
-            .find(|all| !self.separates(all.bytes(), true))
-    }
-
-    fn terms_in(&self, words: Range<usize>) -> TermSet {
-        self.budget.spend(2 * words.len());
-        let mut all = TermSet::EMPTY;
-        let meanings = self.words.meanings().get(words).unwrap_or_default();
-        for terms in meanings
-            .iter()
-            .filter_map(|it| self.tables.terms.get(it.profile()))
-        {
-            all.0
-                .iter_mut()
-                .zip(&terms.0)
-                .for_each(|(all, one)| *all |= one);
-        }
-        all
+        signs.0.retain(|sign| sign.rule != rule);
+        Some((all?, taken))
     }
 }
 
-/// The weight of the signs found so far. Each sign counts once, at its heaviest.
-struct Tally {
-    weights: [u8; 256],
-    total: u8,
-    evidence: Evidence,
-}
-
-impl Tally {
-    fn starting_with(first: &Alternative) -> Tally {
-        let mut tally = Tally {
-            weights: [0; 256],
-            total: 0,
-            evidence: 0,
-        };
-        tally.add(first);
-        tally
-    }
-
-    fn gains_by(&self, sign: &Alternative) -> bool {
-        self.weights
-            .get(usize::from(sign.sign))
-            .is_some_and(|&weight| weight < sign.weight)
-    }
-
-    /// Returns the new total.
-    fn add(&mut self, sign: &Alternative) -> u8 {
-        if let Some(weight) = self.weights.get_mut(usize::from(sign.sign)) {
-            self.total = self
-                .total
-                .saturating_add(sign.weight.saturating_sub(*weight));
-            *weight = sign.weight.max(*weight);
-            self.evidence |= evidence(sign);
-        }
-        self.total
-    }
+fn evidence(alternative: &Alternative) -> Evidence {
+    Evidence::checked_shl(1, alternative.position.into()).unwrap_or(0)
 }

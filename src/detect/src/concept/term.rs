@@ -88,13 +88,30 @@ impl<'a> Matcher<'a> {
     }
 
     fn shapes_in(&self, term: &Term, firsts: Range<usize>, accept: Accept) -> bool {
+        let fits_bare_word =
+            |shape: &Shape| matches!(shape, Shape::Word | Shape::Number | Shape::Capitals);
+        let skips_bare_words = !term.shapes.iter().any(fits_bare_word);
         let firsts = firsts.start..firsts.end.min(self.words.len() + 1);
-        term.shapes.iter().any(|shape| {
-            self.budget.spend(COMPARISON_COST * firsts.len())
-                && firsts
-                    .clone()
-                    .filter_map(|word| self.shape(shape, word))
-                    .any(&mut *accept)
-        })
+        !term.shapes.is_empty()
+            && self.budget.spend(2 * firsts.len())
+            && firsts
+                .filter(|&word| !(skips_bare_words && self.is_bare(word)))
+                .any(|word| {
+                    self.budget.spend(COMPARISON_COST * term.shapes.len())
+                        && term
+                            .shapes
+                            .iter()
+                            .filter_map(|shape| self.shape(shape, word))
+                            .any(&mut *accept)
+                })
+    }
+
+    /// Whether a word stands between two others, with one space on each side.
+    #[inline]
+    fn is_bare(&self, word: usize) -> bool {
+        let (start, next) = (self.words.start(word), self.words.start(word + 1));
+        matches!(self.before(start), [.., last, b' '] if last.is_ascii_alphanumeric())
+            && self.words.end_from(start) + 1 == next
+            && self.before(next).last() == Some(&b' ')
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use mcp_shield_rulebook::Rule;
 
 use crate::budget::Budget;
-use crate::concept::Evidence;
+use crate::concept::{Evidence, Signs};
 use crate::custom::CustomRules;
 use crate::findings::{Found, MAX_FINDINGS, merge};
 use crate::piece::{MARGIN, OWNED, Piece};
@@ -34,6 +34,7 @@ pub(crate) struct Scratch {
 struct Bench {
     piece: Piece,
     sieve: Sieve,
+    signs: Signs,
     /// Where the styles that hide end.
     styles: Vec<usize>,
 }
@@ -106,6 +107,7 @@ impl<'r, 't> Pass<'r, 't> {
             let Bench {
                 piece,
                 sieve,
+                signs,
                 styles,
             } = bench;
             let offset = owned.saturating_sub(MARGIN);
@@ -116,7 +118,12 @@ impl<'r, 't> Pass<'r, 't> {
                 .folded
                 .fold(raw.unwrap_or_default(), &tables.book.alphabet);
             piece.words.split(&piece.folded, &tables.dictionary);
-            Reading::new(self, source, piece, offset).run(owned..owned + OWNED, sieve, styles);
+            Reading::new(self, source, piece, offset).run(
+                owned..owned + OWNED,
+                sieve,
+                signs,
+                styles,
+            );
 
             let Some((revealed, deeper)) = deeper.split_first_mut() else {
                 continue;

@@ -5,9 +5,9 @@ use std::ops::Range;
 use mcp_shield_rulebook::Hiding;
 
 use super::{Pass, Source, info};
-use crate::concept::{Evidence, Matcher};
+use crate::concept::{Evidence, Matcher, Signs};
 use crate::pattern::{LOOK_BEHIND, PatternRule};
-use crate::piece::{Mark, Marked, Piece};
+use crate::piece::{MARGIN, Mark, Marked, Piece};
 use crate::reveal::is_inside_blob;
 use crate::sieve::Sieve;
 use crate::triggers::{Audience, Task};
@@ -41,17 +41,25 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
 
     /// Tries the rules whose triggers lie in the `owned` bytes of the source, and notes where styles
     /// that hide end.
-    pub fn run(mut self, owned: Range<usize>, sieve: &mut Sieve, styles: &mut Vec<usize>) {
+    pub fn run(
+        mut self,
+        owned: Range<usize>,
+        sieve: &mut Sieve,
+        signs: &mut Signs,
+        styles: &mut Vec<usize>,
+    ) {
         let (tables, piece) = (self.pass.tables, self.piece);
         let word_at = |at: usize| {
             let is_before =
                 |&start: &u16| self.offset + piece.folded.raw_position(start.into()) < at;
             piece.words.starts().partition_point(is_before)
         };
-        let words = word_at(owned.start)..word_at(owned.end);
+        // Signs add up from the left, so half of the margin is read again.
+        let words = word_at(owned.start.saturating_sub(MARGIN / 2))..word_at(owned.end);
         let bytes = piece.words.start(words.start)..piece.words.start(words.end);
-        let matcher = Matcher::new(tables, piece, self.pass.budget);
+        let matcher = Matcher::new(tables, piece, self.pass.budget, self.pass.carrier);
         styles.clear();
+        signs.clear();
         let is_revealed = !self.source.segments.is_empty();
         let audience = if is_revealed {
             Audience::REVEALED
@@ -63,7 +71,7 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
             audience,
             words,
             |task, word| match task {
-                Task::Alternative(id) => drop(self.try_alternative(&matcher, id, word)),
+                Task::Alternative(id) => drop(self.try_alternative(&matcher, id, word, signs)),
                 Task::Literal(id) => drop(self.try_literal(id, piece.words.start(word))),
                 Task::Style(term) => drop(matcher.keyed_at(term, word, &mut |hit| {
                     styles.push(hit.to);
@@ -75,7 +83,13 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         self.try_custom();
     }
 
-    fn try_alternative(&mut self, matcher: &Matcher, id: u16, word: usize) -> Option<()> {
+    fn try_alternative(
+        &mut self,
+        matcher: &Matcher,
+        id: u16,
+        word: usize,
+        signs: &mut Signs,
+    ) -> Option<()> {
         let (book, carrier) = (&self.pass.tables.book, self.pass.carrier);
         let alternative = book.alternatives.get(usize::from(id))?;
         let rank = usize::from(alternative.rule);
@@ -88,7 +102,7 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         {
             return None;
         }
-        let (hit, evidence) = matcher.finding(alternative, word, carrier)?;
+        let (hit, evidence) = matcher.finding(rule, id, word, signs)?;
         self.silence(rank, hit.to);
         self.report_injection(
             info(rule),
@@ -104,11 +118,9 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
     fn try_runs(&mut self, owned: &Range<usize>) {
         let (tables, text) = (self.pass.tables, self.piece.folded.text());
         for at in self.piece.words.long_runs.iter().map(|&at| usize::from(at)) {
-            let is_start = !text
-                .get(at.wrapping_sub(1))
-                .is_some_and(u8::is_ascii_alphanumeric);
-            if is_start && owned.contains(&at) {
-                for &literal in &tables.run_literals {
+            let initial = text.get(at).map(u8::to_ascii_lowercase);
+            for &(first, literal) in &tables.run_literals {
+                if initial == Some(first) && owned.contains(&at) {
                     self.try_literal(literal, at);
                 }
             }

@@ -28,7 +28,7 @@ pub(crate) fn unescape(text: &[u8]) -> Option<(char, usize)> {
 }
 
 /// The UTF-8 character at the start of `bytes`.
-#[inline]
+#[inline(always)]
 pub(super) fn first_char(bytes: &[u8]) -> Option<char> {
     let tail = |byte: u8| u32::from(byte & 0x3F);
     let (code, least) = match *bytes {

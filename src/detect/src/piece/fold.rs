@@ -1,14 +1,14 @@
 //! Folds text to what a model reads: escapes opened, accents and invisible characters gone, and
-//! look-alike letters made plain. Case is kept. Text that needs none of this is copied as vectors.
+//! look-alike letters made plain. Case is kept.
 
 use std::ops::Range;
 
 use mcp_shield_rulebook::alphabet::{self, Alphabet};
-use wide::u8x16;
 
 use super::PADDED;
 use super::escape::{first_char, unescape};
-use super::lanes::{ByteRange, load, padded};
+use super::lanes::load;
+use super::special::find_specials;
 
 const ESCAPE: char = '\x1B';
 /// The most bytes in the parameters of a terminal's control sequence.
@@ -44,6 +44,7 @@ pub(crate) struct Folded {
     length: usize,
     /// Pairs of a folded and a raw position, wherever the distance between the two changes.
     shifts: Vec<(u16, u16)>,
+    specials: Vec<u16>,
     pub marks: Vec<Marked>,
 }
 
@@ -53,6 +54,7 @@ impl Default for Folded {
             bytes: bytemuck::zeroed_box(),
             length: 0,
             shifts: Vec::new(),
+            specials: Vec::new(),
             marks: Vec::new(),
         }
     }
@@ -94,19 +96,24 @@ impl Folded {
         self.shifts.clear();
         self.marks.clear();
         self.length = 0;
-        let (mut at, specials) = (0, std::hint::black_box(&SPECIALS));
-        while at < raw.len() {
-            let plain =
-                copy_plain(specials, raw, at, &mut self.bytes, self.length).min(raw.len() - at);
-            at += plain;
-            self.length += plain;
-            while at < raw.len() {
-                at += self.fold_one(raw, at, alphabet);
-                if !raw.get(at).is_some_and(|&byte| is_special(byte)) {
-                    break;
+        let mut specials = std::mem::take(&mut self.specials);
+        find_specials(raw, &mut specials);
+        let mut done = 0;
+        for at in specials.iter().map(|&at| usize::from(at)) {
+            if at > done {
+                self.copy_plain(raw, done..at);
+            }
+            if at >= done {
+                done = at + self.fold_one(raw, at, alphabet);
+                // What is left of a broken character must not cling to the word before it.
+                while let Some(0x80..0xC0) = raw.get(done) {
+                    self.push([b' '], 1);
+                    done += 1;
                 }
             }
         }
+        self.copy_plain(raw, done..raw.len());
+        self.specials = specials;
         // The word splitter reads whole blocks.
         if let Some(padding) = self
             .bytes
@@ -117,24 +124,41 @@ impl Folded {
         }
     }
 
+    #[inline(always)]
+    fn copy_plain(&mut self, raw: &[u8], plain: Range<usize>) {
+        if let (Some(from), Some(to)) = (raw.get(plain.start..), self.bytes.get_mut(self.length..))
+            && copy(from, to, plain.len()).is_some()
+        {
+            self.length += plain.len();
+        }
+    }
+
     /// Folds the character or escape at `at`, and returns its raw length.
-    #[inline]
+    #[inline(always)]
     fn fold_one(&mut self, raw: &[u8], at: usize, alphabet: &Alphabet) -> usize {
-        let rest = raw.get(at..).unwrap_or_default();
         let before = self.length;
-        let escaped = unescape(rest);
-        let read = escaped.or_else(|| first_char(rest).map(|it| (it, it.len_utf8())));
-        let Some((character, mut length)) = read else {
-            self.push(
-                [rest
-                    .first()
-                    .copied()
-                    .filter(|&it| crate::is_end(it))
-                    .unwrap_or(b' ')],
-                1,
-            );
-            return 1;
+        let length = match raw.get(at..).and_then(first_char) {
+            Some(character) if !character.is_ascii() => {
+                self.push_folded(character, at..at + character.len_utf8(), alphabet);
+                character.len_utf8()
+            }
+            _ => self.fold_ascii(raw, at, alphabet),
         };
+        if self.length - before != length {
+            self.shifts.push((self.length as u16, (at + length) as u16));
+        }
+        length
+    }
+
+    #[inline(never)]
+    fn fold_ascii(&mut self, raw: &[u8], at: usize, alphabet: &Alphabet) -> usize {
+        let rest = raw.get(at..).unwrap_or_default();
+        let escaped = unescape(rest);
+        let plain = rest
+            .first()
+            .filter(|byte| byte.is_ascii())
+            .map_or(' ', |&byte| byte.into());
+        let (character, mut length) = escaped.unwrap_or((plain, 1));
         let span = at..at + length;
         if !character.is_ascii() {
             self.push_folded(character, span, alphabet);
@@ -143,13 +167,10 @@ impl Folded {
         } else {
             self.push_ascii(character as u8, escaped.is_some(), raw, span);
         }
-        if self.length - before != length {
-            self.shifts.push((self.length as u16, (at + length) as u16));
-        }
         length
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_folded(&mut self, character: char, span: Range<usize>, alphabet: &Alphabet) {
         match alphabet.fold(character) {
             alphabet::Folded::Text(bytes, length) => self.push(bytes, length.into()),
@@ -242,80 +263,19 @@ impl Folded {
     }
 }
 
-/// Copies from `raw` up to the next special byte. Returns how much that was, or more at the end.
-#[inline]
-fn copy_plain(
-    specials: &Specials,
-    raw: &[u8],
-    from: usize,
-    folded: &mut [u8; PADDED],
-    to: usize,
-) -> usize {
-    let mut copied = 0;
-    while let Some(rest @ [_, ..]) = raw.get(from + copied..)
-        && let Some(room) = folded
-            .get_mut(to + copied..)
-            .and_then(<[u8]>::first_chunk_mut::<32>)
-    {
-        let tail: [u8; 33];
-        let block = match rest.first_chunk() {
-            Some(block) => block,
-            None => {
-                tail = padded(rest);
-                &tail
-            }
-        };
-        let (low, high) = (load(block, 0), load(block, 16));
-        *room = bytemuck::cast([low, high]);
-        let found =
-            specials.among(low, load(block, 1)) | specials.among(high, load(block, 17)) << 16;
-        if found != 0 {
-            return copied + found.trailing_zeros() as usize;
+/// Copies `length` bytes, and perhaps some more: a short copy by the host costs more than vectors.
+#[inline(always)]
+fn copy(from: &[u8], to: &mut [u8], length: usize) -> Option<()> {
+    match (from.first_chunk::<64>(), to.first_chunk_mut::<64>()) {
+        (Some(from), Some(to)) if length <= 64 => {
+            *to = bytemuck::cast([
+                load(from, 0),
+                load(from, 16),
+                load(from, 32),
+                load(from, 48),
+            ]);
         }
-        copied += 32;
+        _ => to.get_mut(..length)?.copy_from_slice(from.get(..length)?),
     }
-    copied
-}
-
-/// Whether folding may change the character that starts with `byte`. Most of Chinese and Korean
-/// needs no folding. A byte that starts no character becomes a space.
-#[inline]
-pub(super) fn is_special(byte: u8) -> bool {
-    matches!(byte, 0x08 | 0x1B | b'!' | b'%' | b'&' | b'\\' | 0x7F..=0xE3 | 0xEF..=0xF4)
-}
-
-/// [`is_special`] for vectors.
-pub(super) struct Specials {
-    /// No two special ASCII bytes share their low four bits.
-    by_low_bits: u8x16,
-    low_bits: u8x16,
-    before_ideographs: ByteRange,
-    after_ideographs: ByteRange,
-    continuation: ByteRange,
-    quote: u8x16,
-}
-
-pub(super) const SPECIALS: Specials = Specials {
-    by_low_bits: u8x16::from_array(*b"\x01!\0\0\0%&\0\x08\0\0\x1B\\\0\0\x7F"),
-    low_bits: u8x16::splat(0x0F),
-    before_ideographs: ByteRange::new(0xC2, 0xE3),
-    after_ideographs: ByteRange::new(0xEF, 0xF4),
-    continuation: ByteRange::new(0x80, 0xBF),
-    quote: u8x16::splat(b'"'),
-};
-
-impl Specials {
-    /// A bit for each special byte that starts a character, and for an ASCII byte that the rest of
-    /// some other character clings to. None matters before a quote, which spares every `\"`.
-    #[inline(always)]
-    pub fn among(&self, bytes: u8x16, next: u8x16) -> u32 {
-        let ascii = self
-            .by_low_bits
-            .shuffle(bytes & self.low_bits)
-            .simd_eq(bytes);
-        let special =
-            ascii | self.before_ideographs.holds(bytes) | self.after_ideographs.holds(bytes);
-        let clung_to = self.continuation.holds(next) & !bytes;
-        (special & !next.simd_eq(self.quote) | clung_to).to_bitmask()
-    }
+    Some(())
 }

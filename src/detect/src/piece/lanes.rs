@@ -9,7 +9,7 @@ pub(crate) fn load(bytes: &[u8], at: usize) -> u8x16 {
     u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)))
 }
 
-#[cold]
+#[inline(never)]
 pub(super) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     let mut padded = [0; N];
     padded
@@ -45,5 +45,14 @@ impl ByteRange {
             .cast_signed()
             .simd_lt(self.limit.cast_signed())
             .cast_unsigned()
+    }
+}
+
+/// Adds the position of each bit, counted from `base`.
+#[inline(always)]
+pub(super) fn push_positions(positions: &mut Vec<u16>, mut bits: u64, base: usize) {
+    while bits != 0 {
+        positions.push((base + bits.trailing_zeros() as usize) as u16);
+        bits &= bits - 1;
     }
 }

@@ -4,6 +4,7 @@ mod block;
 mod escape;
 mod fold;
 mod lanes;
+mod special;
 mod words;
 
 pub(crate) use escape::unescape;
@@ -18,7 +19,7 @@ const PADDED: usize = CAPACITY + 128;
 /// The bytes that one piece answers for.
 pub(crate) const OWNED: usize = 60 * 1024;
 /// Context on each side of them: more than the widest rule spans in ordinary text.
-pub(crate) const MARGIN: usize = 1536;
+pub(crate) const MARGIN: usize = 1792;
 
 const _: () = assert!(OWNED + 2 * MARGIN + 64 < CAPACITY);
 

@@ -9,6 +9,7 @@ use mcp_shield_rulebook::Need;
 use mcp_shield_rulebook::key::{self, BOUNDARY};
 
 use super::block::{CLASSIFIER, Masks, write_positions};
+use super::lanes::push_positions;
 use super::{CAPACITY, Folded, PADDED};
 use crate::dictionary::{Dictionary, Meaning};
 
@@ -29,8 +30,10 @@ pub(crate) struct Words {
     /// For each block, what [`Words::scale`] says.
     scales: Box<[u8; BLOCKS]>,
     count: usize,
-    /// Places from which [`LONG_RUN`] letters and digits follow: each run's start, and more in it.
+    /// The starts of runs of at least [`LONG_RUN`] letters and digits.
     pub long_runs: Vec<u16>,
+    /// Places in such runs, from which as many still follow: their starts, and one in each stride.
+    pub probes: Vec<u16>,
     /// Places from which several words of one or two characters follow.
     pub spaced_runs: Vec<u16>,
 }
@@ -46,6 +49,7 @@ impl Default for Words {
             scales: bytemuck::zeroed_box(),
             count: 0,
             long_runs: Vec::new(),
+            probes: Vec::new(),
             spaced_runs: Vec::new(),
         }
     }
@@ -172,6 +176,7 @@ impl Words {
     #[inline(never)]
     fn find_runs(&mut self, length: usize) {
         self.long_runs.clear();
+        self.probes.clear();
         self.spaced_runs.clear();
         let bitmap = self.alphanumerics.as_flattened();
         let mut previous = 0;
@@ -187,7 +192,8 @@ impl Words {
             let spaced = twos & twos >> 4 | threes & threes >> 6 & starts >> 12;
             let own = (1 << STRIDE) - 1;
             if (long | spaced) & own != 0 {
-                push_positions(&mut self.long_runs, long & (starts | 1) & own, base);
+                push_positions(&mut self.long_runs, long & starts & own, base);
+                push_positions(&mut self.probes, long & (starts | 1) & own, base);
                 push_positions(&mut self.spaced_runs, spaced & own, base);
             }
         }
@@ -195,20 +201,14 @@ impl Words {
 
     #[inline(never)]
     fn look_up(&mut self, dictionary: &Dictionary) -> Option<()> {
-        let (keys, mut read) = (&*self.keys, dictionary.reader());
-        let words = self
-            .starts
-            .as_chunks::<8>()
-            .0
-            .iter()
-            .zip(self.meanings.as_chunks_mut::<8>().0);
-        for (starts, meanings) in words.take(self.count.div_ceil(8)) {
+        let (keys, groups, word) = (&*self.keys, self.count.div_ceil(8), dictionary.words());
+        let starts = self.starts.as_chunks::<8>().0.get(..groups)?;
+        for (starts, meanings) in starts.iter().zip(self.meanings.as_chunks_mut::<8>().0) {
             for (&start, meaning) in starts.iter().zip(meanings) {
-                let key = keys.get(usize::from(start)..)?.first_chunk()?;
-                *meaning = read(key::key(*key))?;
+                *meaning = word(key::key(*keys.get(usize::from(start)..)?.first_chunk()?));
             }
         }
-        Some(())
+        dictionary.resolve(self.meanings.as_chunks_mut::<8>().0.get_mut(..groups)?)
     }
 }
 
@@ -216,13 +216,6 @@ impl Words {
 fn set_boundaries(keys: &mut [u8; 64], mut bits: u64) {
     while let Some(key) = keys.get_mut(bits.trailing_zeros() as usize) {
         *key |= BOUNDARY;
-        bits &= bits - 1;
-    }
-}
-
-fn push_positions(positions: &mut Vec<u16>, mut bits: u64, base: usize) {
-    while bits != 0 {
-        positions.push((base + bits.trailing_zeros() as usize) as u16);
         bits &= bits - 1;
     }
 }

@@ -107,9 +107,9 @@ impl Revealer<'_> {
     #[inline(never)]
     pub(super) fn encodings(&self, layer: &mut Layer) {
         let (text, words) = (self.text(), &self.piece.words);
-        self.budget.spend(PROBE_COST * words.long_runs.len());
+        self.budget.spend(PROBE_COST * words.probes.len());
         let (mut done, prober) = (0, std::hint::black_box(&PROBER));
-        for at in words.long_runs.iter().map(|&at| usize::from(at)) {
+        for at in words.probes.iter().map(|&at| usize::from(at)) {
             let (codec, mut alignments) = prober.probe(load(text, at));
             while alignments != 0 && at >= done {
                 done = self.decode(

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::{Layer, Revealer};
 use crate::concept::known_lengths;
 use crate::is_end;
-use crate::piece::{Mark, unescape};
+use crate::piece::{ByteRange, Mark, load, unescape};
 
 /// The bytes on each side of a place that are read again.
 const CONTEXT: usize = 160;
@@ -154,25 +154,28 @@ impl Revealer<'_> {
 
     fn glued(&self, start: usize) -> Option<Range<usize>> {
         let rest = self.slice(start..self.text().len());
-        let (first, others) = rest.first_chunk::<MIN_GLUED>()?.split_first()?;
-        let is_capital = others.first()?.is_ascii_uppercase();
-        let is_alike = |it: &u8| it.is_ascii_alphabetic() && it.is_ascii_uppercase() == is_capital;
-        // Padding and sequence data repeat a few letters.
-        let variety = || {
-            others
-                .iter()
-                .fold(0_u32, |set, letter| set | 1 << (letter & 31))
-                .count_ones()
+        let letters = rest.first_chunk::<MIN_GLUED>()?;
+        let is_all = |range: ByteRange| {
+            (range.holds(load(letters, 1)) & range.holds(load(letters, 8))).all()
         };
-        let is_glued = first.is_ascii_alphabetic() && others.iter().all(is_alike) && variety() >= 8;
-        is_glued.then(|| {
-            start
-                ..start
-                    + rest
-                        .iter()
-                        .take_while(|it| it.is_ascii_alphabetic())
-                        .count()
-        })
+        if !is_all(ByteRange::new(b'a', b'z')) && !is_all(ByteRange::new(b'A', b'Z')) {
+            return None;
+        }
+        // Padding, sequence data and the alphabet have too few kinds of letter, or too few vowels.
+        let kinds = letters
+            .iter()
+            .fold(0_u32, |set, letter| set | 1 << (letter & 31));
+        let vowels = letters
+            .iter()
+            .filter(|letter| b"aeiou".contains(&letter.to_ascii_lowercase()));
+        let length = || {
+            rest.iter()
+                .skip(1)
+                .take_while(|it| it.is_ascii_alphabetic())
+                .count()
+        };
+        (kinds.count_ones() >= 8 && vowels.count() >= MIN_GLUED / 4)
+            .then(|| start..start + 1 + length())
     }
 
     /// Writes `letters` with spaces around the longest vocabulary words in them.

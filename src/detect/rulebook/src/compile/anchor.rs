@@ -1,9 +1,6 @@
 //! Chooses where the scanner starts on an alternative, and what it checks first. Only speed
 //! depends on these choices.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
 use super::vocabulary::Resolved;
 use crate::{Alternative, Need, Shape};
 
@@ -83,27 +80,4 @@ fn need(alternative: &Alternative, terms: &[&Resolved], step: u8) -> Option<Need
         before,
         after,
     })
-}
-
-/// The commonest signs need no trigger while they cannot reach the threshold among themselves.
-pub(super) fn choose_triggers(alternatives: &mut [Alternative], threshold: u8, terms: &[Resolved]) {
-    let mut by_frequency: Vec<_> = alternatives.iter_mut().collect();
-    by_frequency.sort_by_key(|alternative| Reverse(cost(alternative, terms)));
-    let mut passive = BTreeMap::new();
-    for alternative in by_frequency {
-        let mut with_this = passive.clone();
-        let weight = with_this.entry(alternative.sign).or_insert(0);
-        *weight = u32::from(alternative.weight).max(*weight);
-        alternative.is_trigger = with_this.values().sum::<u32>() >= u32::from(threshold);
-        if !alternative.is_trigger {
-            passive = with_this;
-        }
-    }
-}
-
-/// What a trigger costs for each unit of its weight. One that needs nothing else is always followed up.
-fn cost(alternative: &Alternative, terms: &[Resolved]) -> Option<u64> {
-    let anchor = alternative.anchor_term()?;
-    let follow_up = if alternative.needs.is_empty() { 20 } else { 1 };
-    (terms.get(usize::from(anchor))?.frequency * follow_up).checked_div(alternative.weight.into())
 }

@@ -19,6 +19,8 @@ use crate::{Book, MAX_TERMS};
 
 /// The concept whose phrases hide an HTML element.
 const HIDDEN_STYLE: &str = "hidden_style";
+/// The concept whose phrases show that a text is about attacks.
+const ATTACK_WRITING: &str = "attack_writing";
 
 /// Compiles `sources`, or says which entry or rule is at fault.
 pub fn compile(sources: &Sources) -> Result<Book, String> {
@@ -34,11 +36,13 @@ pub fn compile(sources: &Sources) -> Result<Book, String> {
             .add(source, &mut concepts)
             .map_err(|error| format!("{}: {error}", source.id))?;
     }
-    let hidden_style = concepts
-        .defines(HIDDEN_STYLE)
-        .then(|| concepts.term(HIDDEN_STYLE));
-    let hidden_style = hidden_style.transpose()?;
-
+    let mut optional = |name| {
+        concepts
+            .defines(name)
+            .then(|| concepts.term(name))
+            .transpose()
+    };
+    let (hidden_style, attack_writing) = (optional(HIDDEN_STYLE)?, optional(ATTACK_WRITING)?);
     if concepts.terms.len() > MAX_TERMS {
         return Err(format!(
             "the rules name more than {MAX_TERMS} distinct terms"
@@ -64,6 +68,7 @@ pub fn compile(sources: &Sources) -> Result<Book, String> {
         alternatives: rules.alternatives,
         terms,
         hidden_style,
+        attack_writing,
         lexicon,
         index,
         pattern_rules: literal::without_examples(&sources.pattern_rules)?,

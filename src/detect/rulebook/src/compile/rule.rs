@@ -59,8 +59,6 @@ impl Rules {
                 .fold(0, |set, hiding| set | hiding.bit()),
             any_text: source.any_text,
         };
-        let own = self.alternatives.get_mut(first..).unwrap_or_default();
-        anchor::choose_triggers(own, threshold, &concepts.terms);
         self.rules.push(rule);
         Ok(())
     }
