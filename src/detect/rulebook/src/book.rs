@@ -7,6 +7,8 @@ use crate::alphabet::Alphabet;
 
 /// The most terms that all rules together may name.
 pub const MAX_TERMS: usize = 1024;
+/// The most kinds of weak sign in one rule.
+pub const MAX_SIGNS: usize = 64;
 /// The most classes of words.
 pub const MAX_CLASSES: usize = 1 << 15;
 /// The most profiles of classes.

@@ -3,7 +3,7 @@
 //! Most signs stand alone, so a sign that the sieve lets through is only noted. The signs are
 //! compared with the text once those in reach could together make a finding.
 
-use mcp_shield_rulebook::{Alternative, Rule};
+use mcp_shield_rulebook::{Alternative, MAX_SIGNS, Rule};
 
 use super::{Hit, Matcher};
 
@@ -34,7 +34,7 @@ impl Signs {
 
     /// The weight of a rule's signs. Each kind counts once, at its heaviest.
     fn weight(&self, rule: u16) -> u8 {
-        let mut heaviest = [0_u8; 256];
+        let mut heaviest = [0_u8; MAX_SIGNS];
         self.0.iter().filter(|sign| sign.rule == rule).fold(
             0,
             |total: u8,

@@ -6,7 +6,7 @@ use super::frequency::Frequencies;
 use super::narrow;
 use super::spelling::{self, MIN_STEM};
 use crate::alphabet::Alphabet;
-use crate::key::key_of;
+use crate::key::{KEY_LENGTH, LONG_WORD, key_of};
 use crate::{Ending, Literal, Part};
 
 /// A literal and the keys of its rarest word.
@@ -54,9 +54,14 @@ fn keyed(rule: u16, text: String, frequencies: &Frequencies) -> Result<Keyed, St
             ending,
             typos: false,
         };
-        let keys = spelling::forms(&part, &[])
+        // In the text a hump may cut the word short, as in `AccountKey`.
+        let cut = (KEY_LENGTH..LONG_WORD).filter_map(|length| word.as_bytes().get(..length));
+        let forms = spelling::forms(&part, &[]);
+        let keys = forms
             .iter()
-            .map(|form| key_of(form))
+            .map(Vec::as_slice)
+            .chain(cut)
+            .map(key_of)
             .collect();
         let offset = text.len() - after.len() - word.len();
         candidates.push((is_short_prefix, frequencies.of(&keys), offset, keys));

@@ -3,7 +3,7 @@
 use super::source::{ConceptRule, When};
 use super::vocabulary::Concepts;
 use super::{Interner, anchor, narrow};
-use crate::{Alternative, Carrier, Rule, Side, Step, Veto};
+use crate::{Alternative, Carrier, MAX_SIGNS, Rule, Side, Step, Veto};
 
 const MAX_GAP: u8 = 40;
 const MAX_SIGNS_WITHIN: u8 = 120;
@@ -26,6 +26,16 @@ impl Rules {
         let first = self.alternatives.len();
         let mut signs = Interner::default();
         for (position, when) in source.when.iter().enumerate() {
+            let weight = when.weight.unwrap_or(threshold);
+            let is_weak = weight < threshold;
+            let sign = if is_weak {
+                signs.intern(when.sign.clone().ok_or(position))?.into()
+            } else {
+                0
+            };
+            if sign >= MAX_SIGNS {
+                return Err(format!("a rule has at most {MAX_SIGNS} kinds of sign"));
+            }
             let shared = Alternative {
                 rule: narrow(self.rules.len())?,
                 position: narrow(position)?,
@@ -33,8 +43,8 @@ impl Rules {
                 across_sentences: when.across_sentences,
                 unless_quoted: when.unless_quoted.unwrap_or(source.unless_quoted),
                 in_identifiers: when.in_identifiers.unwrap_or(source.in_identifiers),
-                weight: when.weight.unwrap_or(threshold),
-                sign: narrow(signs.intern(when.sign.clone().ok_or(position))?.into())?,
+                weight,
+                sign: narrow(sign)?,
                 ..Alternative::default()
             };
             let text = when
