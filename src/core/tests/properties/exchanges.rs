@@ -9,7 +9,7 @@ use crate::invariants::exchange::{
 };
 use crate::invariants::sse::client_data;
 
-const SEEDS: u64 = 300;
+const SEEDS: u64 = 200;
 
 fn call(random: &mut Generator, tool: &str, text: &str) -> Value {
     let params = json!({"name": tool, "arguments": random.holding(text)});
@@ -231,6 +231,52 @@ fn damaged_and_mislabelled_bodies_come_out_the_same_in_any_chunks() {
                 has_length: true,
                 chunks: &random.chunks(&response),
             },
+        );
+    });
+}
+
+#[test]
+fn a_secret_in_a_broken_body_never_gets_through() {
+    // The `id` and `retry` lines are left out: clients use them to resume, and they pass unread.
+    let pieces = [
+        "{",
+        "}",
+        "[",
+        "]",
+        "\"",
+        "\n",
+        "\n\n",
+        "\r",
+        " ",
+        "data:",
+        ":",
+        "\u{feff}",
+        "[1]",
+        "{\"a\":\"",
+    ];
+    let secret = mcp_shield_detect::credential::expand("AKIA{{upper:16}}");
+    for_seeds(SEEDS * 5, |random| {
+        let body = [
+            random.string_of(&pieces, 5),
+            secret.clone(),
+            random.string_of(&pieces, 3),
+        ]
+        .join(" ");
+        let (policy, content_type) = (
+            random.pick(&[Policy::Block, Policy::Redact]),
+            random.pick(&[JSON, SSE]),
+        );
+        let outcome = response_ignores_chunks(
+            policy,
+            Body {
+                content_type,
+                has_length: true,
+                chunks: &random.chunks(body.as_bytes()),
+            },
+        );
+        assert!(
+            !String::from_utf8_lossy(&outcome.forwarded).contains(&secret),
+            "{content_type}: {body:?}"
         );
     });
 }

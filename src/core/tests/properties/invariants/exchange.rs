@@ -1,5 +1,7 @@
 //! A whole exchange.
 
+use mcp_shield_core::wire::without_bom;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 
 use super::drive::{self, Body, Outcome, Policy};
@@ -24,11 +26,21 @@ pub fn request_is_all_or_nothing(policy: Policy, body: Body) -> Outcome {
 
 /// A response comes out the same whatever its chunks, and changes only with an event. Returns its outcome.
 pub fn response_ignores_chunks(policy: Policy, body: Body) -> Outcome {
-    let outcome = same_as_in_one_chunk(body, |body| drive::response(policy, body));
+    let outcome = match is_broken_json(&body.chunks.concat()) {
+        true => drive::response(policy, body),
+        false => same_as_in_one_chunk(body, |body| drive::response(policy, body)),
+    };
     if policy == Policy::Log || outcome.events.is_empty() {
         assert_eq!(outcome.forwarded, body.chunks.concat());
     }
     outcome
+}
+
+/// Such a body may be judged in two parts, if a chunk ends where its brackets happen to balance.
+fn is_broken_json(body: &[u8]) -> bool {
+    let content = without_bom(body.trim_ascii_start()).trim_ascii_start();
+    matches!(content, [b'{' | b'[', ..])
+        && serde_json::from_slice::<IgnoredAny>(without_bom(body)).is_err()
 }
 
 fn same_as_in_one_chunk(body: Body, send: impl Fn(Body) -> Outcome) -> Outcome {
