@@ -8,7 +8,7 @@ use super::{name, run};
 
 /// How much of a token is read to judge it.
 const SAMPLE: usize = 96;
-/// With a digit in it, a stretch of this length is no name, however much it reads like one.
+/// Names are broken up sooner than this, and one key in a thousand happens to read like words.
 const LONG_STRETCH: usize = 16;
 /// Random text of this length just before a prefix makes both part of some larger data.
 const DATA_BEFORE: usize = 20;
@@ -23,10 +23,8 @@ pub(super) fn may_start(text: &[u8], prefix: Range<usize>) -> bool {
     let body = run::after(text, prefix.end, SAMPLE, |byte| {
         run::is_any_base64(byte) || byte == b'.'
     });
-    let is_generated =
-        || body.iter().any(u8::is_ascii_digit) && longest_stretch(body) >= LONG_STRETCH;
     !continues_name(text, &prefix)
-        && (!is_wordy(body) || is_generated())
+        && (longest_stretch(body) >= LONG_STRETCH || !is_wordy(body))
         && !continues_data(text, prefix.start)
 }
 
