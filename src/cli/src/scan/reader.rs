@@ -51,6 +51,10 @@ impl<'a> Reader<'a> {
                         Some("it is binary, compressed, or UTF-16 without a byte-order mark")
                 }
             }
+            // In JSON Lines, each value is a body of its own.
+            if !framer.in_event_stream() {
+                framer = Framer::new(false);
+            }
             rest = rest.get(length..).unwrap_or_default();
         }
     }
