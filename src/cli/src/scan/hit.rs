@@ -42,17 +42,21 @@ pub fn hits(mut inspection: Inspection, endpoint: &Endpoint, scope: Scope) -> Ve
                 Some(start) => start + "…",
                 None => excerpt(text, bytes_before_secret(finding, &secrets)),
             },
-            offset: inspection
-                .string_of(finding)
-                .map_or(finding.span.start, |string| {
-                    string.source_offsets().of(finding.span.start)
-                }),
+            offset: 0,
             rule: place.rule,
             path: place.path,
             tool: place.tool,
         }
     };
-    inspection.findings.iter().map(hit).collect()
+    let mut hits: Vec<_> = inspection.findings.iter().map(hit).collect();
+    // Only the starts are wanted, and a span would push back the start of one that it overlaps.
+    for finding in &mut inspection.findings {
+        finding.span.end = finding.span.start;
+    }
+    for (hit, span) in hits.iter_mut().zip(inspection.source_spans()) {
+        hit.offset = span.start;
+    }
+    hits
 }
 
 fn bytes_before_secret(finding: &Finding, secrets: &[Finding]) -> usize {

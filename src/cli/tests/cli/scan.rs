@@ -94,7 +94,8 @@ fn no_whole_secret_is_shown_even_inside_an_injection() {
             "--tool",
             tool,
         ];
-        let run = run(&arguments, format!("quote {key} now"));
+        let run = run(&arguments, json!([format!("quote {key} now")]).to_string());
+        assert_eq!(run.stdout.contains(":1:9: dlp."), tool == "other");
         run.assert_says("| quote …");
         assert_eq!(run.stdout.contains("| AKIA…"), tool == "other");
         assert!(!run.stdout.contains(key.split_at(5).0));
