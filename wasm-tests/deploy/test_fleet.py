@@ -137,7 +137,7 @@ def test_access_log_has_the_verdict_and_joins_with_events(node):
     ]
 
 
-def test_update_leaves_an_open_stream_open_and_guarded(node, upstream):
+def test_open_stream_outlives_an_update_under_its_old_policy(node, upstream):
     updated = threading.Event()
     first, poisoned, last = result("first", 1), result(INJECTION, 2), result("last", 3)
 
@@ -150,7 +150,7 @@ def test_update_leaves_an_open_stream_open_and_guarded(node, upstream):
     upstream.response = Response(stream(), SSE)
     with closing(node.client.open("GET")) as channel:
         channel.read_until(b"first")
-        node.update("delete_record", "search")
+        node.update('["delete_record"], "inspect_responses": "block"', '["search"]')
         assert kind(node.client.call("search").json) == "mcp_blocked_tool"
         updated.set()
         reply = channel.read_all()
