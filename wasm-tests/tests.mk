@@ -12,16 +12,16 @@ sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $
 test: test-rust e2e ## Run the Rust tests, then the end-to-end tests
 
 test-rust:
-	cargo test --locked --workspace
+	cargo test --locked --workspace --no-fail-fast
 
 e2e: build envoy-binary venv ## Drive the module in real Envoy; TESTS= takes pytest's arguments
 	$(PYTEST) $(TESTS)
 
-lint: lint-rust lint-python lint-shell ## Check formatting, lints and types
+lint: lint-rust fuzz-lint lint-python lint-shell ## Check formatting, lints and types
 
 lint-rust: wasm-target
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --locked --workspace --all-targets --all-features --keep-going -- -D warnings
 	cargo clippy --locked --target $(WASM_TARGET) -p mcp-shield-filter -- -D warnings
 
 lint-python: venv
