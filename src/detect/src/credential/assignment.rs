@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use super::name::{self, Meaning};
+use super::operator::{self, MAX_PADDING};
 use super::placeholder::{is_placeholder, is_stock_password, is_variable};
 use super::randomness::{is_hexadecimal, is_random, longest_stretch};
 use super::run;
 use crate::{KEY_END, is_end};
 
 const MAX_NAME_REST: usize = 32;
-/// Spaces, quotes and backslashes on each side of the operator.
-const MAX_PADDING: usize = 24;
 /// How much of a value is read to judge it.
 const SAMPLE: usize = 64;
 const MIN_SECRET: usize = 16;
@@ -28,22 +27,28 @@ const NOT_SECRETS: &[&str] = &[
 /// The secret assigned to the name that goes on from `name_part_end`.
 pub(super) fn value(text: &[u8], name_part_end: usize) -> Option<Range<usize>> {
     let name_end = name_end(text, name_part_end);
-    let value = Value::at(text, after_operator(text, name_end)?);
+    let operator = operator::after(text, name_end)?;
+    let value = Value::at(text, operator.end);
     let sample = text.get(value.start..value.end(SAMPLE))?;
     if sample.len() < MIN_PASSWORD {
         return None;
     }
     let is_secret = match name::meaning(text, name_end)? {
+        Meaning::Password | Meaning::Secret if operator.is_loose => is_unmistakable(sample),
+        Meaning::Ambiguous if operator.is_loose => false,
         Meaning::Password => {
             let is_setting =
                 text.get(name_end) == Some(&b'=') || name::is_environment_variable(text, name_end);
             is_password(sample, value.is_delimited(), is_setting)
         }
         Meaning::Secret => is_generated(sample, value.is_delimited()),
-        Meaning::Ambiguous => is_generated(sample, false) && !is_hexadecimal(sample),
+        Meaning::Ambiguous => is_unmistakable(sample),
         Meaning::Opaque => false,
     };
-    (is_secret && !is_reference(sample) && !is_placeholder(sample))
+    // `PASSWORD=` with nothing after it is followed by the next setting, which is not its value.
+    let is_next_setting = text.get(operator.end..value.start)?.contains(&b'\n')
+        && text.get(operator.end - 1) != Some(&b':');
+    (is_secret && !is_next_setting && !is_reference(sample) && !is_placeholder(sample))
         .then(|| value.start..value.end(usize::MAX))
 }
 
@@ -58,41 +63,6 @@ fn name_end(text: &[u8], part_end: usize) -> usize {
     end
 }
 
-/// Where the operator that follows a name ends.
-fn after_operator(text: &[u8], name_end: usize) -> Option<usize> {
-    let is_padding =
-        |byte| run::is_quote(byte) || matches!(byte, b' ' | b'\t' | b'\\' | b']' | b'*');
-    let at = run::skip(text, name_end, MAX_PADDING, is_padding);
-    let is_flag =
-        || run::before(text, name_end, MAX_NAME_REST, run::is_base64url).starts_with(b"--");
-    match run::rest(text, at) {
-        [b':', b'=', ..] | [b'=', b'>', ..] | [b'i', b's', b' ' | b':', ..] => {
-            Some(run::skip(text, at + 2, 1, |byte| byte == b':'))
-        }
-        [b'=', b'=', ..] | [b':', b':' | b'/', ..] => None,
-        // A step in a path of names, as in `arn:aws:secretsmanager:…:secret:name`.
-        [b':', ..] if text.get(..name_end)?.ends_with(b":secret") => None,
-        [KEY_END | b'=' | b':' | b'>', ..] => Some(at + 1),
-        _ if at > name_end && is_flag() => {
-            Some(run::skip(text, name_end, MAX_PADDING, |byte| byte == b' '))
-        }
-        _ => after_value_field(text, at),
-    }
-}
-
-/// Lists of variables give the name and the value a field each: `name: API_KEY, value: …`.
-fn after_value_field(text: &[u8], name_end: usize) -> Option<usize> {
-    let is_padding = |byte: u8| {
-        byte.is_ascii_whitespace() || run::is_quote(byte) || matches!(byte, b',' | b'\\')
-    };
-    let field = run::skip(text, name_end, MAX_PADDING, is_padding);
-    if !run::starts_with(run::rest(text, field), "value") {
-        return None;
-    }
-    let operator = run::skip(text, field + "value".len(), MAX_PADDING, is_padding);
-    matches!(text.get(operator)?, b':' | b'=').then_some(operator + 1)
-}
-
 struct Value<'a> {
     text: &'a [u8],
     start: usize,
@@ -103,7 +73,7 @@ struct Value<'a> {
 impl<'a> Value<'a> {
     fn at(text: &'a [u8], operator_end: usize) -> Self {
         let at = run::skip(text, operator_end, MAX_PADDING, |byte| {
-            matches!(byte, b' ' | b'\t' | b'*')
+            matches!(byte, b' ' | b'\t' | b'\r' | b'\n' | b'*')
         });
         let quote = run::skip(text, at, MAX_PADDING, |byte| byte == b'\\');
         let (start, opener) = match text.get(quote) {
@@ -177,6 +147,10 @@ fn is_generated(value: &[u8], may_hold_symbols: bool) -> bool {
         && (may_hold_symbols && value.is_ascii() || value.iter().all(is_plain))
         && longest_stretch(value) >= MIN_SECRET / 2
         && is_random(value)
+}
+
+fn is_unmistakable(value: &[u8]) -> bool {
+    is_generated(value, false) && !is_hexadecimal(value)
 }
 
 /// Short passwords count in settings only: in records and manuals most are made up.

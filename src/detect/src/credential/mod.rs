@@ -6,6 +6,7 @@
 mod assignment;
 mod authorization;
 mod name;
+mod operator;
 mod placeholder;
 mod private_key;
 mod randomness;

@@ -30,7 +30,8 @@ const SECRETS: &[&str] = &[
     "credential",
     "credentials",
     "authorization",
-    "auth",
+    "claveapi",
+    "clavesecreta",
 ];
 /// Words before "key" or "token" that make it a secret.
 #[rustfmt::skip]
@@ -94,6 +95,7 @@ pub(super) fn meaning(text: &[u8], end: usize) -> Option<Meaning> {
     let others = [
         (PASSWORDS, Meaning::Password),
         (SECRETS, Meaning::Secret),
+        (&["auth"], Meaning::Ambiguous),
         (OPAQUE_NAMES, Meaning::Opaque),
     ];
     let (_, meaning) = others
@@ -106,6 +108,12 @@ pub(super) fn meaning(text: &[u8], end: usize) -> Option<Meaning> {
 pub(super) fn is_environment_variable(text: &[u8], end: usize) -> bool {
     let is_capital = |byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_');
     run::before(text, end, MAX_NAME, is_capital).contains(&b'_')
+}
+
+/// Whether the name that ends at `end` is one that a space assigns to: `--token …`, `ENV API_KEY …`.
+pub(super) fn is_flag_or_variable(text: &[u8], end: usize) -> bool {
+    run::before(text, end, MAX_NAME, run::is_base64url).starts_with(b"--")
+        || is_environment_variable(text, end)
 }
 
 fn strip<'a>(name: &'a [u8], endings: &[&str]) -> Option<&'a [u8]> {

@@ -25,6 +25,7 @@ const PUBLISHED: &[&str] = &[
     "Sn3lZJTBX6", "c2547eb745", // Cloudflare
     "AAHdqTcvCH", "ABC-DEF123", // Telegram
     "MTk4NjIyND", // Discord
+    "D1fficultP", // MongoDB
     "09d25e094f", // FastAPI
     "SflKxwRJSM", "KMUFsIDTnF", "TJVA95OrM7", // jwt.io
     "dBjftJeZ4C", // RFC 7519
