@@ -23,13 +23,33 @@ pub struct Inspection<'a> {
     subject: Subject<'a>,
 }
 
+#[derive(Clone)]
 enum Subject<'a> {
     Text(&'a [u8]),
     Json {
         document: &'a Document<'a>,
-        /// The tool definitions in the message, looked up only if something was found.
-        tools: Vec<Value<'a>>,
+        /// The tool definitions and their names, looked up only if something was found.
+        tools: Vec<Definition<'a>>,
     },
+}
+
+type Definition<'a> = (Value<'a>, Option<&'a str>);
+
+fn definitions(list: Value<'_>) -> impl Iterator<Item = Definition<'_>> {
+    list.elements().map(|tool| (tool, rpc::tool_name(tool)))
+}
+
+impl<'a> Subject<'a> {
+    fn definition_of(&self, finding: &Finding) -> Option<Definition<'a>> {
+        let Self::Json { tools, .. } = self else {
+            return None;
+        };
+        let index = tools.partition_point(|(tool, _)| tool.text_span().end <= finding.span.start);
+        tools
+            .get(index)
+            .copied()
+            .filter(|(tool, _)| tool.text_span().contains(&finding.span.start))
+    }
 }
 
 impl<'a> Inspection<'a> {
@@ -43,7 +63,7 @@ impl<'a> Inspection<'a> {
         let listed = (carrier == Carrier::Definition)
             .then(|| value.get("tools"))
             .flatten();
-        let tools = listed.into_iter().flat_map(Value::elements).collect();
+        let tools = listed.into_iter().flat_map(definitions).collect();
         let mut inspection = Self::empty(Subject::Json {
             document: value.document(),
             tools,
@@ -61,9 +81,9 @@ impl<'a> Inspection<'a> {
         // A tool's own result does not get a definition's latitude by looking like one.
         let result = message.get("result").filter(|_| tool.is_none());
         let mut rest = message.text_span();
-        for (key, definitions) in result.into_iter().flat_map(Value::members) {
+        for (key, offered) in result.into_iter().flat_map(Value::members) {
             if key.text().is_some_and(|key| DEFINITION_KEYS.contains(&key)) {
-                let span = definitions.text_span();
+                let span = offered.text_span();
                 inspection.scan(scanner, rest.start..span.start, Carrier::Result);
                 rest.start = span.end;
                 inspection.scan(scanner, span, Carrier::Definition);
@@ -74,7 +94,7 @@ impl<'a> Inspection<'a> {
             && !inspection.findings.is_empty()
             && tool.is_none()
         {
-            tools.extend(rpc::tool_lists(message).flat_map(|(_, list)| list.elements()));
+            tools.extend(rpc::tool_lists(message).flat_map(|(_, list)| definitions(list)));
         }
         inspection
     }
@@ -92,19 +112,26 @@ impl<'a> Inspection<'a> {
 
     /// Drops the findings that an exception covers. In a tool list, each definition stands alone.
     pub fn apply_exceptions(&mut self, exceptions: &Exceptions, scope: Scope) {
-        self.retain(|inspection, finding| {
-            let tool = inspection
+        self.findings.retain(|finding| {
+            let tool = self
+                .subject
                 .definition_of(finding)
-                .map_or(scope.tool, rpc::tool_name);
+                .map_or(scope.tool, |(_, name)| name);
             !exceptions.silence(finding.rule, Scope { tool, ..scope })
         });
     }
 
-    /// Keeps only the findings that `keep` accepts.
-    pub fn retain(&mut self, keep: impl Fn(&Self, &Finding) -> bool) {
-        let mut findings = std::mem::take(&mut self.findings);
-        findings.retain(|finding| keep(self, finding));
-        self.findings = findings;
+    /// Moves the findings in some tool definitions to an inspection of their own.
+    pub fn split_off(&mut self, is_moved: impl Fn(Value) -> bool) -> Self {
+        let lies_there = |finding: &mut Finding| {
+            self.subject
+                .definition_of(finding)
+                .is_some_and(|(tool, _)| is_moved(tool))
+        };
+        Self {
+            findings: self.findings.extract_if(.., lies_there).collect(),
+            ..Self::empty(self.subject.clone())
+        }
     }
 
     /// The bytes that matched.
@@ -125,14 +152,7 @@ impl<'a> Inspection<'a> {
 
     /// The tool definition in which a finding lies.
     pub fn definition_of(&self, finding: &Finding) -> Option<Value<'a>> {
-        let Subject::Json { tools, .. } = &self.subject else {
-            return None;
-        };
-        let index = tools.partition_point(|tool| tool.text_span().end <= finding.span.start);
-        tools
-            .get(index)
-            .copied()
-            .filter(|tool| tool.text_span().contains(&finding.span.start))
+        self.subject.definition_of(finding).map(|(tool, _)| tool)
     }
 
     /// Why the message is not clean, if it is not.

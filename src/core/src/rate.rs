@@ -27,7 +27,6 @@ pub(crate) struct Exceeded {
 pub(crate) struct Limiter {
     salt: OnceCell<Vec<u8>>,
     pub evictions: Counter,
-    shared: SharedData,
 }
 
 impl Default for Limiter {
@@ -35,7 +34,6 @@ impl Default for Limiter {
         Self {
             salt: OnceCell::new(),
             evictions: Counter::new("rate_evictions".into()),
-            shared: SharedData::default(),
         }
     }
 }
@@ -45,6 +43,7 @@ impl Limiter {
     pub fn charge(
         &self,
         host: &impl Host,
+        shared: &SharedData,
         subject: &[&[u8]],
         amount: u32,
         limit: u32,
@@ -52,7 +51,7 @@ impl Limiter {
         if limit == 0 || amount == 0 {
             return Ok(());
         }
-        let mut hash = Sha256::new_with_prefix(self.salt(host));
+        let mut hash = Sha256::new_with_prefix(self.salt(host, shared));
         subject.iter().for_each(|part| hash.update(part));
         let [low, high, hash @ ..]: [u8; 32] = hash.finalize().into();
         let key = format!(
@@ -67,7 +66,7 @@ impl Limiter {
             count: amount,
         };
         let (mut window, mut evicted) = (fresh, false);
-        let counted = self.shared.update(host, &key, |bucket| {
+        let counted = shared.update(host, &key, |bucket| {
             (window, evicted) = add(bucket, fresh);
             true
         });
@@ -81,10 +80,10 @@ impl Limiter {
         })
     }
 
-    fn salt(&self, host: &impl Host) -> &[u8] {
+    fn salt(&self, host: &impl Host, shared: &SharedData) -> &[u8] {
         self.salt.get_or_init(|| {
             let mut salt = Vec::new();
-            self.shared.update(host, SALT_KEY, |stored| {
+            shared.update(host, SALT_KEY, |stored| {
                 let is_new = stored.is_empty();
                 if is_new {
                     stored.extend(host.random());
@@ -166,7 +165,7 @@ mod tests {
         let charge_at = |now_ms| {
             host.now_ms.set(now_ms);
             limiter
-                .charge(&host, &[b"token"], 1, 2)
+                .charge(&host, &SharedData::default(), &[b"token"], 1, 2)
                 .map_err(|over| over.retry_after_seconds)
         };
         assert_eq!(charge_at(50_000), Ok(()));
@@ -179,9 +178,21 @@ mod tests {
     #[test]
     fn workers_share_their_counts() {
         let host = FakeHost::default();
-        assert!(Limiter::default().charge(&host, &[b"token"], 1, 1).is_ok());
-        assert!(Limiter::default().charge(&host, &[b"token"], 1, 1).is_err());
-        assert!(Limiter::default().charge(&host, &[b"other"], 1, 1).is_ok());
+        assert!(
+            Limiter::default()
+                .charge(&host, &SharedData::default(), &[b"token"], 1, 1)
+                .is_ok()
+        );
+        assert!(
+            Limiter::default()
+                .charge(&host, &SharedData::default(), &[b"token"], 1, 1)
+                .is_err()
+        );
+        assert!(
+            Limiter::default()
+                .charge(&host, &SharedData::default(), &[b"other"], 1, 1)
+                .is_ok()
+        );
     }
 
     #[test]

@@ -13,7 +13,7 @@ pub use scalars::{Bounded, Empty};
 use scalars::{word, words};
 use serde::{Deserialize, Serialize};
 
-use crate::wire::json::{Dialect, Parser};
+use crate::wire::json::{Dialect, Kind, Parser, Value};
 use crate::wire::without_bom;
 
 /// The largest configuration, in bytes.
@@ -39,16 +39,34 @@ pub fn parse(source: &[u8]) -> Result<Config, ConfigError> {
         "the configuration must be a JSON object in UTF-8, without comments; \
          in Envoy, pass it as a google.protobuf.StringValue, not as a Struct",
     )?;
-    // Serde lets the last of two equal keys win in a map.
-    if let Ok(document) = Parser::default().parse(source, Dialect::Strict)
-        && let Some(key) = document.root().ambiguous_key()
-    {
-        return Err(ConfigError::at_value(key, "is given twice"));
-    }
     let mut deserializer = serde_json::Deserializer::from_slice(source);
     let config = serde_path_to_error::deserialize(&mut deserializer)?;
     deserializer.end()?;
+    if let Ok(document) = Parser::default().parse(source, Dialect::Strict) {
+        reject_silent_gaps(document.root())?;
+    }
     Ok(config)
+}
+
+/// Serde lets the last of two equal keys win in a map, and takes null for a setting left out. Either
+/// would drop a condition without a word, as when a template's variable is not set.
+fn reject_silent_gaps(root: Value) -> Result<(), ConfigError> {
+    if let Some(key) = root.ambiguous_key() {
+        return Err(ConfigError::at_value(key, "is given twice"));
+    }
+    let policies = root
+        .descendants()
+        .filter_map(|value| value.get("kind").and(value.get("mcp")));
+    match policies
+        .flat_map(Value::descendants)
+        .find(|value| value.kind() == Kind::Null)
+    {
+        Some(null) => Err(ConfigError::at_value(
+            null,
+            "must not be null: give a value, or leave it out",
+        )),
+        None => Ok(()),
+    }
 }
 
 /// MCP Shield's configuration: a site's `ai_agents` object.

@@ -39,43 +39,46 @@ impl Counter {
     }
 }
 
-/// A counter for each action, and one for all traffic.
-struct Family {
-    total: Counter,
+/// A counter for each action.
+struct ByAction {
     logged: Counter,
     redacted: Counter,
     blocked: Counter,
 }
 
-impl Family {
-    fn new(total: String, prefix: &str) -> Self {
+impl ByAction {
+    fn new(prefix: &str) -> Self {
         let counter = |action: Action| Counter::new([prefix, action.name()].concat());
         Self {
-            total: Counter::new(total),
             logged: counter(Action::Logged),
             redacted: counter(Action::Redacted),
             blocked: counter(Action::Blocked),
         }
     }
 
-    fn counter(&self, action: Option<Action>) -> &Counter {
+    fn of(&self, action: Action) -> &Counter {
         match action {
-            None => &self.total,
-            Some(Action::Logged) => &self.logged,
-            Some(Action::Redacted) => &self.redacted,
-            Some(Action::Blocked) => &self.blocked,
+            Action::Logged => &self.logged,
+            Action::Redacted => &self.redacted,
+            Action::Blocked => &self.blocked,
         }
     }
+}
+
+struct ToolCounters {
+    calls: Counter,
+    findings: ByAction,
 }
 
 /// The counters of one endpoint.
 pub(crate) struct EndpointCounters {
     name: String,
-    requests: Family,
-    responses: Family,
+    posts: Counter,
+    requests: ByAction,
+    responses: ByAction,
     /// The tools that are known to have counters, which are made on first use.
-    tools: RefCell<BTreeMap<Box<str>, OnceCell<Box<Family>>>>,
-    detectors: RefCell<BTreeMap<String, Family>>,
+    tools: RefCell<BTreeMap<Box<str>, OnceCell<Box<ToolCounters>>>>,
+    detectors: RefCell<BTreeMap<String, ByAction>>,
     /// Names the tools that any worker has seen listed, one to a line.
     learnt_key: String,
 }
@@ -87,14 +90,14 @@ impl EndpointCounters {
             "endpoint.{}",
             if label.is_empty() { "root" } else { &label }
         );
-        let family = |what| Family::new(format!("{name}.{what}"), &format!("{name}.{what}_"));
         let tools = policy
             .named_tools()
             .chain([OTHER_TOOL])
             .map(|tool| (tool.into(), OnceCell::new()));
         Self {
-            requests: family("requests"),
-            responses: family("responses"),
+            posts: Counter::new(format!("{name}.requests")),
+            requests: ByAction::new(&format!("{name}.requests_")),
+            responses: ByAction::new(&format!("{name}.responses_")),
             tools: RefCell::new(tools.collect()),
             detectors: RefCell::default(),
             learnt_key: format!("{}/tools", policy.shared_key),
@@ -108,7 +111,7 @@ impl EndpointCounters {
             responses,
             ..
         } = self;
-        let of_requests = [&requests.total, &requests.logged, &requests.blocked];
+        let of_requests = [&self.posts, &requests.logged, &requests.blocked];
         for counter in of_requests.into_iter().chain([
             &responses.logged,
             &responses.redacted,
@@ -119,7 +122,7 @@ impl EndpointCounters {
     }
 
     pub fn count_request(&self, host: &impl Host) {
-        self.requests.total.add(host, 1);
+        self.posts.add(host, 1);
     }
 
     pub fn count_finding(
@@ -133,13 +136,13 @@ impl EndpointCounters {
             Direction::Request => &self.requests,
             Direction::Response => &self.responses,
         };
-        family.counter(Some(action)).add(host, 1);
+        family.of(action).add(host, 1);
         let mut detectors = self.detectors.borrow_mut();
         for id in detections {
-            let family = detectors.entry(id.clone()).or_insert_with(|| {
-                Family::new(String::new(), &format!("detector.{}.", segment(id)))
-            });
-            family.counter(Some(action)).add(host, 1);
+            let family = detectors
+                .entry(id.clone())
+                .or_insert_with(|| ByAction::new(&format!("detector.{}.", segment(id))));
+            family.of(action).add(host, 1);
         }
     }
 
@@ -157,9 +160,14 @@ impl EndpointCounters {
         {
             let family = family.get_or_init(|| {
                 let prefix = format!("{}.tool.{}.", self.name, segment(tool));
-                Box::new(Family::new(format!("{prefix}calls"), &prefix))
+                Box::new(ToolCounters {
+                    calls: Counter::new(format!("{prefix}calls")),
+                    findings: ByAction::new(&prefix),
+                })
             });
-            family.counter(action).add(host, 1);
+            action
+                .map_or(&family.calls, |action| family.findings.of(action))
+                .add(host, 1);
         }
     }
 

@@ -8,7 +8,7 @@ use crate::config::{Direction, RateLimitReply, RequestInspection};
 use crate::events::Action;
 use crate::host::Host;
 use crate::inspect::Inspection;
-use crate::policy::Access;
+use crate::policy::MAX_MATCHED_BYTES;
 use crate::refusal::{self, Cause, Refusal};
 use crate::wire::http::{self, Headers};
 use crate::wire::json::{self, Dialect, Kind, Value};
@@ -114,11 +114,7 @@ impl<H: Host> Admission<'_, H> {
         refusal: &Refusal,
         id: Option<&[u8]>,
     ) -> Result<(), Reply> {
-        let over_rate = self.over_rate.take();
-        over_rate
-            .iter()
-            .chain([refusal])
-            .try_for_each(|refusal| context.refuse(self.host, refusal, id))
+        context.refuse_after(self.host, self.over_rate.take(), refusal, id)
     }
 
     /// Each member's refusal, or nothing if the request passes.
@@ -129,7 +125,7 @@ impl<H: Host> Admission<'_, H> {
                 return vec![Some(refusal.clone()); messages.len()];
             }
         }
-        let mut allowance = Access::MATCHING_ALLOWANCE;
+        let mut allowance = MAX_MATCHED_BYTES;
         let judge = |(message, call)| {
             let by_policy = self.check_policy(context, message, &mut allowance).err();
             by_policy

@@ -139,7 +139,7 @@ impl Context {
         ];
         self.worker
             .limiter
-            .charge(host, &subject, amount, limit)
+            .charge(host, &self.worker.shared, &subject, amount, limit)
             .map_err(|exceeded| Refusal {
                 retry_after: Some(exceeded.retry_after_seconds),
                 detail: tool.map(|_| "the limit is rate_per_tool"),
@@ -183,6 +183,20 @@ impl Context {
             retry_after: refusal.retry_after,
             body: refusal.error(id.unwrap_or(NULL_ID)),
         })
+    }
+
+    /// The same, but a refusal for the rate that has been waiting for an id comes first.
+    pub fn refuse_after(
+        &self,
+        host: &impl Host,
+        over_rate: Option<Refusal>,
+        refusal: &Refusal,
+        id: Option<&[u8]>,
+    ) -> Result<(), Reply> {
+        over_rate
+            .iter()
+            .chain([refusal])
+            .try_for_each(|refusal| self.refuse(host, refusal, id))
     }
 
     pub fn report_refusal(&self, host: &impl Host, refusal: &Refusal, call: Option<&Call>) {

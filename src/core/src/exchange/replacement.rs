@@ -7,6 +7,7 @@ use crate::inspect::Inspection;
 use crate::refusal::{self, NULL_ID, Refusal};
 use crate::wire::json::Value;
 use crate::wire::rpc::{self, Role};
+use crate::wire::sse::{self, Event};
 
 /// How much of a message that cannot be read is searched for its id. No cap is smaller.
 pub(super) const HEAD_BYTES: usize = 1024;
@@ -34,14 +35,16 @@ pub(super) fn for_message(context: &Context, message: Value, refusal: &Refusal) 
     }
 }
 
-/// For an event's data that was not parsed. Unless its start shows a method, it is taken for the
+/// For an event's data that was not parsed. Unless its start shows a call, it is taken for the
 /// answer that the client is waiting for.
 pub(super) fn for_unread(context: &Context, data: &[u8], refusal: &Refusal) -> Option<Vec<u8>> {
     let head = data.get(..HEAD_BYTES).unwrap_or(data);
     let mut parser = context.worker.parser.borrow_mut();
     let document = parser.parse_start(head);
     let message = document.as_ref().map(|document| document.root());
-    if let Some(message) = message.filter(|message| message.get("method").is_some()) {
+    if let Some(message) =
+        message.filter(|message| message.get("method").or(message.get("params")).is_some())
+    {
         return for_message(context, message, refusal);
     }
     if context.is_batch && head.starts_with(b"[") {
@@ -49,6 +52,16 @@ pub(super) fn for_unread(context: &Context, data: &[u8], refusal: &Refusal) -> O
     }
     let id = message.and_then(|message| harmless_id(context, message));
     id.or(reply_id(context)).map(|id| refusal.error(id))
+}
+
+/// For `event`, with `message` as its data.
+pub(super) fn for_event(context: &Context, event: &Event, message: Option<Vec<u8>>) -> Vec<u8> {
+    let is_clean = |line: &&[u8]| {
+        Inspection::of_text(&context.policy().scanner, line, Carrier::Result)
+            .refusal()
+            .is_none()
+    };
+    sse::write_event(event.id_line().filter(is_clean), message.as_deref())
 }
 
 /// The server chooses the id, so repeating it must not carry a payload through.

@@ -4,7 +4,7 @@ use super::admit::{Admission, Transport};
 use super::context::Context;
 use super::{Flow, Reply};
 use crate::Worker;
-use crate::budget::{Held, OverBudget};
+use crate::budget::Held;
 use crate::config::RateLimitReply;
 use crate::host::Host;
 use crate::refusal::{Cause, Refusal};
@@ -12,6 +12,7 @@ use crate::wire::http::Headers;
 use crate::wire::json::{Nesting, leading_space};
 
 const TOO_LARGE: &str = "the request is larger than max_request_kb";
+const OVER_BUDGET: &str = "the memory for unfinished requests is in use";
 
 pub(super) struct Request {
     transport: Transport,
@@ -99,13 +100,7 @@ impl Request {
                 host,
                 &Cause::InvalidJson.because("more follows the message"),
             ),
-            Stage::Collecting => self.collect(context, host, chunk, end).unwrap_or_else(|_| {
-                self.abandon(
-                    context,
-                    host,
-                    &Cause::Overloaded.because("the memory for unfinished requests is in use"),
-                )
-            }),
+            Stage::Collecting => self.collect(context, host, chunk, end),
         }
     }
 
@@ -124,21 +119,22 @@ impl Request {
         host: &impl Host,
         chunk: Vec<u8>,
         end: bool,
-    ) -> Result<Result<Flow, Reply>, OverBudget> {
+    ) -> Result<Flow, Reply> {
         let fresh = chunk.len();
-        let body = self.held.take_with(chunk, self.declared_length)?;
+        let Ok(body) = self.held.take_with(chunk, self.declared_length) else {
+            return self.abandon(context, host, &Cause::Overloaded.because(OVER_BUDGET));
+        };
         let is_complete = end
             || match self.declared_length {
                 Some(length) => body.len() as u64 >= length,
                 None => self.nesting.end(&body, fresh).is_some(),
             };
         if !is_complete {
-            self.held.keep(body, host.now_ms())?;
-            return Ok(Ok(if context.enforces() {
-                Flow::Replace(Vec::new())
-            } else {
-                Flow::Pass
-            }));
+            return match self.held.keep(body, host.now_ms()) {
+                Ok(()) if context.enforces() => Ok(Flow::Replace(Vec::new())),
+                Ok(()) => Ok(Flow::Pass),
+                Err(_) => self.abandon(context, host, &Cause::Overloaded.because(OVER_BUDGET)),
+            };
         }
         self.held.finish();
         self.stage = Stage::Forwarded;
@@ -148,13 +144,12 @@ impl Request {
             over_rate: self.over_rate.take(),
         };
         let was_held = context.enforces() && body.len() > fresh;
-        Ok(admission.judge(context, &body).map(|()| {
-            if was_held {
-                Flow::Replace(body)
-            } else {
-                Flow::Pass
-            }
-        }))
+        admission.judge(context, &body)?;
+        Ok(if was_held {
+            Flow::Replace(body)
+        } else {
+            Flow::Pass
+        })
     }
 
     fn abandon(
@@ -165,11 +160,7 @@ impl Request {
     ) -> Result<Flow, Reply> {
         self.stage = Stage::Abandoned;
         self.held.finish();
-        self.over_rate
-            .take()
-            .iter()
-            .chain([refusal])
-            .try_for_each(|refusal| context.refuse(host, refusal, None))?;
+        context.refuse_after(host, self.over_rate.take(), refusal, None)?;
         Ok(Flow::Pass)
     }
 }

@@ -1,7 +1,6 @@
 //! Follows a response's body from chunk to chunk, and sends on each unit as soon as it is judged.
 
 use super::context::Context;
-use super::replacement::HEAD_BYTES;
 use super::verdict::{Judge, Outcome};
 use super::{Flow, HeaderEdit, Truncated};
 use crate::budget::{Held, OverBudget};
@@ -76,7 +75,7 @@ impl Response {
             streams_text: holds && headers.may_end_in_trailers(),
             received: 0,
             judged: 0,
-            framer: Framer::new(is_stream),
+            framer: Framer::new(is_stream).with_announced_end(declared_length.is_some()),
             held: Held::new(&context.worker.response_budget),
             stage: if is_unreadable {
                 Stage::Unreadable
@@ -204,6 +203,10 @@ impl Response {
     fn text(&mut self, judge: &Judge<impl Host>, bytes: &[u8]) -> Outcome {
         let text = [&self.overlap, bytes].concat();
         let outcome = judge.text_body(&text, self.overlap.len());
+        // A secret that was masked up to the end of this chunk may go on in the next.
+        if self.streams_text && matches!(&outcome, Outcome::Edit(masks) if !masks.is_empty()) {
+            self.stage = Stage::SkippingRest;
+        }
         self.overlap = part(&text, text.len().saturating_sub(TEXT_OVERLAP)..).into();
         outcome
     }
@@ -236,7 +239,7 @@ impl Response {
         if !has_ended && self.framer.shape().is_some() {
             self.stage = Stage::SkippingEvent;
         }
-        judge.uninspected_event(bytes.get(..HEAD_BYTES).unwrap_or(bytes), why)
+        judge.uninspected_event(bytes, why)
     }
 
     fn give_up_body(&mut self, judge: &Judge<impl Host>, why: &'static str) -> Outcome {

@@ -63,6 +63,9 @@ impl<H: Host> Judge<'_, H> {
 
     pub fn event(&self, bytes: &[u8]) -> Outcome {
         let event = Event::parse(bytes);
+        if event.is_too_long() {
+            return self.uninspected_event(bytes, "the event has more than a million lines");
+        }
         let mut edits = self.other_lines(&event, bytes);
         let Some(data) = event.data().filter(|data| !data.is_empty()) else {
             return Outcome::Edit(edits);
@@ -85,7 +88,7 @@ impl<H: Host> Judge<'_, H> {
                 edits.append(splices, |offset| event.locate(offset));
                 Outcome::Edit(edits)
             }
-            Err(message) => Outcome::Replace(event.replacement(message.as_deref())),
+            Err(message) => Outcome::Replace(replacement::for_event(self.context, &event, message)),
         }
     }
 
@@ -94,14 +97,19 @@ impl<H: Host> Judge<'_, H> {
         self.for_body(self.uninspected(why))
     }
 
-    /// Reports an event that cannot be inspected, of which `head` is the start, or nothing.
-    pub fn uninspected_event(&self, head: &[u8], why: &'static str) -> Outcome {
+    /// Reports an event that cannot be inspected, of which `bytes` are the start, or nothing.
+    pub fn uninspected_event(&self, bytes: &[u8], why: &'static str) -> Outcome {
+        let head = bytes.get(..replacement::HEAD_BYTES).unwrap_or(bytes);
         let replace = |refusal| {
             let data = Event::parse(head).data().unwrap_or_default();
             let message = replacement::for_unread(self.context, &data, &refusal);
             // The last line may be cut short, and half an id would resume the stream wrongly.
             let whole_lines = part(head, ..memchr::memrchr2(b'\r', b'\n', head).unwrap_or(0));
-            Outcome::Replace(Event::parse(whole_lines).replacement(message.as_deref()))
+            Outcome::Replace(replacement::for_event(
+                self.context,
+                &Event::parse(whole_lines),
+                message,
+            ))
         };
         self.uninspected(why).map_or_else(replace, Outcome::Edit)
     }
@@ -165,27 +173,26 @@ impl<H: Host> Judge<'_, H> {
         }
         let tool = call.and_then(|call| call.tool.as_deref());
         let mut inspection = Inspection::of_server_message(&policy.scanner, message, tool);
-        // What is taken out of a list cannot poison the rest.
-        inspection.retain(|inspection, finding| {
-            inspection
-                .definition_of(finding)
-                .is_none_or(|tool| !removed.contains(&tool.span().start))
-        });
+        // What is taken out of a list cannot poison the rest. In `log` mode it is not taken out.
+        let mut taken_out =
+            inspection.split_off(|definition| removed.contains(&definition.span().start));
+        if !self.context.enforces()
+            && let Some(refusal) = self.refusal(&mut taken_out, call)
+        {
+            self.report(&taken_out, &refusal, call, Action::Redacted);
+        }
         splices.append(self.decide(&mut inspection, call)?, |offset| offset);
         Ok(splices)
     }
 
-    /// The call that a message belongs to. In a batch, only a response says which.
+    /// The call that a message belongs to: the one with a response's id, or else the only one.
     fn call_of(&self, message: Value) -> Option<&Call> {
-        if !self.context.is_batch {
+        let Some(id) = rpc::server_id(message).filter(|_| Role::of(message) == Role::Response)
+        else {
             return self.context.only_call();
-        }
-        let id = rpc::server_id(message).filter(|_| Role::of(message) == Role::Response)?;
-        let mut calls = self
-            .context
-            .calls
-            .iter()
-            .filter(|call| call.id.as_deref() == Some(id.source()));
+        };
+        let has_id = |call: &&Call| call.id.as_ref().is_some_and(|own| rpc::is_same_id(own, id));
+        let mut calls = self.context.calls.iter().filter(has_id);
         calls.next().filter(|_| calls.next().is_none())
     }
 
@@ -193,15 +200,15 @@ impl<H: Host> Judge<'_, H> {
         if error == json::Error::TooLarge {
             return self.uninspected("the message has more than 4 million values");
         }
-        // Some client might still find a tool list in there.
-        if !self.context.policy().pins.is_empty() && bytes.contains(&b'{') {
-            return self.uninspected("pins cannot be checked in broken JSON");
-        }
         self.text(bytes, 0)
     }
 
     fn text(&self, text: &[u8], judged: usize) -> Result<Splices, Refusal> {
         let policy = self.context.policy();
+        // Clients differ in what they make of broken JSON and odd framing.
+        if !policy.pins.is_empty() && rpc::may_hold_tool_list(text) {
+            return self.uninspected("pins cannot be checked in text that is not JSON-RPC");
+        }
         if policy.inspect_responses == ResponseInspection::Off {
             return Ok(Splices::default());
         }
@@ -239,12 +246,10 @@ impl<H: Host> Judge<'_, H> {
 
     /// Reports an inspection's findings, and returns the masks or the refusal that they call for.
     fn decide(&self, inspection: &mut Inspection, call: Option<&Call>) -> Result<Splices, Refusal> {
-        let (policy, direction) = (self.context.policy(), Direction::Response);
-        inspection.apply_exceptions(&policy.exceptions, Call::scope(call, direction));
-        let Some(refusal) = inspection.refusal() else {
+        let Some(refusal) = self.refusal(inspection, call) else {
             return Ok(Splices::default());
         };
-        let (in_enforce, masks) = match policy.inspect_responses {
+        let (in_enforce, masks) = match self.context.policy().inspect_responses {
             ResponseInspection::Off | ResponseInspection::Log => {
                 (Action::Logged, Some(Splices::default()))
             }
@@ -253,18 +258,36 @@ impl<H: Host> Judge<'_, H> {
             }
             ResponseInspection::Redact | ResponseInspection::Block => (Action::Blocked, None),
         };
-        let matches = &|| self.context.locate(inspection);
+        self.report(inspection, &refusal, call, in_enforce);
+        masks.ok_or(refusal)
+    }
+
+    fn refusal(&self, inspection: &mut Inspection, call: Option<&Call>) -> Option<Refusal> {
+        inspection.apply_exceptions(
+            &self.context.policy().exceptions,
+            Call::scope(call, Direction::Response),
+        );
+        inspection.refusal()
+    }
+
+    fn report(
+        &self,
+        inspection: &Inspection,
+        refusal: &Refusal,
+        call: Option<&Call>,
+        in_enforce: Action,
+    ) {
+        let (direction, matches) = (Direction::Response, &|| self.context.locate(inspection));
         self.context.report(
             self.host,
             Report {
                 direction,
                 in_enforce,
-                refusal: &refusal,
+                refusal,
                 call,
                 matches,
             },
         );
-        masks.ok_or(refusal)
     }
 
     /// Reports what cannot be inspected, and refuses it unless it may pass.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::arguments::{ArgumentRule, MAX_MATCHED_BYTES};
+use super::arguments::ArgumentRule;
 use super::names::{free_text, name_pattern};
 use super::uri::Uri;
 use super::{MAX_ENTRIES, NameList};
@@ -36,18 +36,28 @@ impl Lists {
         self.allowed.is_empty() && self.denied.is_empty()
     }
 
-    /// `readings` are the names that a server might understand, the proper one first. Without any,
-    /// the name could be anything.
-    fn check(&self, readings: &[&str], denied: Cause, not_allowed: Cause) -> Result<(), Cause> {
-        let is_unknown = readings.is_empty() && !self.denied.is_empty();
-        if is_unknown || readings.iter().any(|name| self.denied.matches(name)) {
+    /// Without a `name`, which is then one that servers read differently, it could be anything.
+    fn check(&self, name: Option<&str>, denied: Cause, not_allowed: Cause) -> Result<(), Cause> {
+        self.check_readings(name.as_slice(), name, denied, not_allowed)
+    }
+
+    /// No reading may be denied, and the proper one must be allowed.
+    fn check_readings(
+        &self,
+        readings: &[impl AsRef<str>],
+        proper: Option<&str>,
+        denied: Cause,
+        not_allowed: Cause,
+    ) -> Result<(), Cause> {
+        let is_unknown = proper.is_none() && !self.denied.is_empty();
+        if is_unknown
+            || readings
+                .iter()
+                .any(|name| self.denied.matches(name.as_ref()))
+        {
             return Err(denied);
         }
-        if !self.allowed.is_empty()
-            && !readings
-                .first()
-                .is_some_and(|name| self.allowed.matches(name))
-        {
+        if !self.allowed.is_empty() && !proper.is_some_and(|name| self.allowed.matches(name)) {
             return Err(not_allowed);
         }
         Ok(())
@@ -75,7 +85,11 @@ impl Access {
 
     pub(super) fn overridden_by(&self, caller: &config::Caller) -> Result<Self, ConfigError> {
         let tools = |names: &Vec<_>| NameList::compile(names, name_pattern);
-        let uris = |uris: &Vec<_>| NameList::compile(uris, uri_pattern);
+        let allowed_uris = |uris: &Vec<_>| {
+            NameList::compile(uris, |uri| Ok(uri_pattern(uri)?.delimited_pattern()))
+        };
+        let denied_uris =
+            |uris: &Vec<_>| NameList::compile(uris, |uri| Ok(uri_pattern(uri)?.normal()));
         let prompts = |names: &Vec<_>| NameList::compile(names, free_text);
         let rules = |rules: &Vec<_>| each(rules, MAX_ENTRIES, ArgumentRule::compile);
         let mut new = self.clone();
@@ -96,12 +110,12 @@ impl Access {
         .at("tools_denied")?;
         set(
             &mut new.resources.allowed,
-            caller.resources_allowed.as_ref().map(uris),
+            caller.resources_allowed.as_ref().map(allowed_uris),
         )
         .at("resources_allowed")?;
         set(
             &mut new.resources.denied,
-            caller.resources_denied.as_ref().map(uris),
+            caller.resources_denied.as_ref().map(denied_uris),
         )
         .at("resources_denied")?;
         set(
@@ -126,9 +140,6 @@ impl Access {
         Ok(new)
     }
 
-    /// The allowance for argument rules that one request starts with.
-    pub const MATCHING_ALLOWANCE: usize = MAX_MATCHED_BYTES;
-
     /// Whether the JSON-RPC method may be used.
     pub fn allows_method(&self, method: &str) -> bool {
         self.methods.matches(method)
@@ -138,7 +149,7 @@ impl Access {
     /// Whether the lists let a tool be called. `None` is a name that clients read differently.
     pub fn check_tool(&self, name: Option<&str>) -> Result<(), Cause> {
         self.tools
-            .check(name.as_slice(), Cause::ToolDenied, Cause::ToolNotAllowed)
+            .check(name, Cause::ToolDenied, Cause::ToolNotAllowed)
     }
 
     /// Checks a message's method, and the tool, prompt or resources that it names.
@@ -184,11 +195,8 @@ impl Access {
     /// Every place where a method reaches a prompt or a resource.
     fn check_references(&self, method: &str, params: Value) -> Result<(), Cause> {
         let prompt = |name: Value| {
-            self.prompts.check(
-                name.as_str().as_slice(),
-                Cause::PromptDenied,
-                Cause::PromptNotAllowed,
-            )
+            self.prompts
+                .check(name.as_str(), Cause::PromptDenied, Cause::PromptNotAllowed)
         };
         let resource = |uri| self.check_resource(uri);
         match method {
@@ -215,10 +223,13 @@ impl Access {
         if self.resources.is_empty() {
             return Ok(());
         }
-        let readings = uri.as_str().and_then(Uri::parse).map(|uri| uri.readings());
-        let readings: Vec<&str> = readings.iter().flatten().map(String::as_str).collect();
-        self.resources
-            .check(&readings, Cause::ResourceDenied, Cause::ResourceNotAllowed)
+        let uri = uri.as_str().and_then(Uri::parse);
+        self.resources.check_readings(
+            &uri.as_ref().map(Uri::readings).unwrap_or_default(),
+            uri.as_ref().map(Uri::delimited).as_deref(),
+            Cause::ResourceDenied,
+            Cause::ResourceNotAllowed,
+        )
     }
 }
 
@@ -234,10 +245,13 @@ fn methods(names: &[String]) -> Result<NameList, ConfigError> {
     NameList::compile(names, name_pattern)
 }
 
-fn uri_pattern(pattern: &str) -> Result<String, ConfigError> {
-    let uri = Uri::parse(free_text(pattern)?);
-    uri.map(|uri| uri.normal())
-        .ok_or_else(|| ConfigError::new("must be a URI that does not climb with .."))
+fn uri_pattern(pattern: &str) -> Result<Uri, ConfigError> {
+    require(
+        pattern.contains(':') || pattern.starts_with('*'),
+        "must start with a scheme, such as file://, or with *",
+    )?;
+    Uri::parse(free_text(pattern)?)
+        .ok_or_else(|| ConfigError::new("must be a URI with one meaning, without .. or \\"))
 }
 
 fn tool_rates(rates: &BTreeMap<String, Rate>) -> Result<Vec<(NameList, u32)>, ConfigError> {

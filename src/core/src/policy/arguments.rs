@@ -124,6 +124,10 @@ fn regex(pattern: &str, dot_matches_new_line: bool) -> Result<Regex, ConfigError
         pattern.len() <= MAX_PATTERN_BYTES,
         "must be shorter than 1 KiB",
     )?;
+    require(
+        !pattern.contains('\u{8}'),
+        r"holds a backspace: in JSON, a word boundary is \\b",
+    )?;
     RegexBuilder::new(pattern)
         .dot_matches_new_line(dot_matches_new_line)
         .size_limit(MAX_COMPILED_BYTES)

@@ -11,6 +11,7 @@ pub mod route;
 pub mod uri;
 
 pub use access::Access;
+pub(crate) use arguments::MAX_MATCHED_BYTES;
 pub use callers::{Caller, Token};
 pub use endpoint::Endpoint;
 pub use exceptions::{Exceptions, Scope};

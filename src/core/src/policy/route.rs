@@ -1,11 +1,7 @@
 //! Which endpoint covers a request, under every reading that a server could give its path.
 
-use percent_encoding::percent_decode;
-
 use crate::config::{ConfigError, require};
-
-/// How many layers of percent escapes a chain of proxies and servers might undo.
-const MAX_DECODINGS: usize = 3;
+use crate::wire::percent;
 
 /// A host name without case, port or trailing dot.
 pub fn host_name(authority: &str) -> String {
@@ -40,8 +36,17 @@ impl Prefix {
             }),
             "must be a plain path, without spaces, ?, # or *",
         )?;
-        let decoded: Vec<u8> = percent_decode(path.as_bytes()).collect();
+        let decoded = percent::decode(path.as_bytes());
         Ok(Self(read(&decoded, Quirks::THOROUGH).to_ascii_lowercase()))
+    }
+
+    /// Whether dropping some of the segments of `path` can leave this prefix.
+    fn can_be_left_of(&self, path: &[u8]) -> bool {
+        let is_slash = |byte: &u8| *byte == b'/';
+        let mut segments = path.split(is_slash);
+        self.0
+            .split(is_slash)
+            .all(|wanted| segments.any(|segment| segment.eq_ignore_ascii_case(wanted)))
     }
 
     /// Whether `path` is this prefix or lies under it, whatever its case.
@@ -80,20 +85,24 @@ pub fn find<'a, T: Copy>(
             is_ambiguous: false,
         });
     }
-    let winners: Vec<_> = readings(path).map(|reading| longest(&reading)).collect();
+    let mut winners: Vec<_> = readings(path).map(|reading| longest(&reading)).collect();
+    let resolved = winners.last().copied().flatten();
+    let unpredictable = unpredictable_segments(path);
+    if let Some(segments) = &unpredictable {
+        let reachable = candidates
+            .clone()
+            .filter(|(prefix, _)| prefix.can_be_left_of(segments));
+        winners.extend(reachable.map(Some));
+    }
     let (prefix, winner) = winners.iter().flatten().copied().max_by_key(length)?;
-    let leaves_sideways = winners
-        .iter()
-        .flatten()
-        .any(|(other, _)| !other.covers(&prefix.0));
-    let climbs_out = winners
-        .last()
-        .copied()
-        .flatten()
-        .is_some_and(|(resolved, _)| resolved != prefix);
+    // A shorter prefix is a rival unless the path plainly leads through it to the winner's.
+    let is_rival =
+        |other: &Prefix| other != prefix && (unpredictable.is_some() || !other.covers(&prefix.0));
+    let has_rival = winners.iter().flatten().any(|(other, _)| is_rival(other));
+    let climbs_out = resolved.is_some_and(|(resolved, _)| resolved != prefix);
     Some(Route {
         winner,
-        is_ambiguous: leaves_sideways || climbs_out,
+        is_ambiguous: has_rival || climbs_out,
     })
 }
 
@@ -109,10 +118,25 @@ fn has_one_reading(path: &[u8]) -> bool {
 
 /// The ways to read `path`. The most thorough comes last.
 fn readings(path: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let decode =
-        |path: &Vec<u8>| Some(percent_decode(path).collect()).filter(|decoded| decoded != path);
-    let decodings = std::iter::successors(Some(path.to_vec()), decode).take(MAX_DECODINGS + 1);
-    decodings.flat_map(|path| Quirks::all().map(move |quirks| read(&path, quirks)))
+    percent::layers(path).flat_map(|path| Quirks::all().map(move |quirks| read(&path, quirks)))
+}
+
+/// What `..` undoes depends on whether a server decodes, splits and merges before or after. If the
+/// path gives cause for any of that, this is all its segments, of which any might be left.
+fn unpredictable_segments(path: &[u8]) -> Option<Vec<u8>> {
+    let is_odd = path.iter().any(|byte| matches!(byte, b'%' | b';' | b'\\'))
+        || path.array_windows().any(|pair| pair == b"//");
+    let decoded = percent::decode(path);
+    let climbs = decoded.array_windows().any(|pair| pair == b"..");
+    (is_odd && climbs).then(|| {
+        read(
+            &decoded,
+            Quirks {
+                resolves_dots: false,
+                ..Quirks::THOROUGH
+            },
+        )
+    })
 }
 
 /// What a server does to a path beyond merging slashes.
@@ -205,6 +229,8 @@ mod tests {
             "/a/..;/mcp",
             "//host/mcp",
             "/./mcp",
+            "/a%2fb/%2e%2e/mcp",
+            "/a%2fb/../%6dcp",
         ] {
             assert_eq!(route(target), Some(("/mcp", false)), "{target}");
         }
@@ -226,7 +252,13 @@ mod tests {
 
     #[test]
     fn a_path_that_leads_to_two_endpoints_is_ambiguous() {
-        for target in ["/playground/../mcp", "/mcp/../playground", "/mcp/admin/.."] {
+        for target in [
+            "/playground/../mcp",
+            "/mcp/../playground",
+            "/mcp/admin/..",
+            "/mcp//../admin/..",
+            "/mcp/x%2fy/%2e%2e/%61dmin",
+        ] {
             assert_eq!(
                 route(target).map(|(_, is_ambiguous)| is_ambiguous),
                 Some(true),

@@ -1,16 +1,18 @@
 //! The normal form in which resource URIs are compared.
 
-use percent_encoding::percent_decode_str;
+use crate::wire::percent;
 
-/// How many layers of percent escapes are undone.
-const MAX_DECODINGS: usize = 3;
+/// Mark the ends of the host and of the path, so that a wildcard in one cannot reach into the next.
+const HOST_END: char = '\0';
+const PATH_END: char = '\u{1}';
 
 /// A URI with one spelling: scheme and host in lower case, no user, default port or fragment,
 /// escapes undone, and the path's dots and repeated slashes resolved.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Uri {
-    /// Everything before the query.
-    base: String,
+    /// The scheme and, after `://`, the host.
+    origin: String,
+    path: String,
     /// With its `?`, or empty.
     query: String,
 }
@@ -24,21 +26,26 @@ impl Uri {
             .replace(['\t', '\n', '\r'], "");
         let (text, fragment) = text.split_once('#').unwrap_or((&text, ""));
         let (text, query) = text.split_at_checked(text.find('?').unwrap_or(text.len()))?;
-        let (scheme, rest) = text.split_once(':').unwrap_or(("", text));
-        let (scheme, rest) = (scheme.to_ascii_lowercase(), rest.replace('\\', "/"));
+        let (scheme, spelled) = text.split_once(':').unwrap_or(("", text));
+        let (scheme, rest) = (scheme.to_ascii_lowercase(), spelled.replace('\\', "/"));
         let (authority, path) = split_authority(&scheme, &rest);
-        let (host, query) = (
-            host(&scheme, &decode(authority.unwrap_or_default())?),
-            decode(query)?,
-        );
-        // A server that treats the whole as a path would climb from these.
-        if [&host, &query, &decode(fragment)?]
-            .iter()
-            .any(|part| segments(part).any(|s| s == ".."))
+        let host = host(&scheme, &decode(authority.unwrap_or_default())?);
+        let (decoded_path, query) = (decode(path)?, decode(query)?);
+
+        // What `..` undoes depends on whether a server decodes, splits and merges before or after,
+        // and one that takes the whole URI for a path climbs from its other parts too.
+        let has_backslash = spelled.contains('\\');
+        let is_odd = has_backslash || path.contains('%') || path.contains("//");
+        let climbs = |part: &str| segments(part).any(|segment| segment == "..");
+        if (is_odd && climbs(&decoded_path))
+            || [&host, &query, &decode(fragment)?]
+                .into_iter()
+                .any(|part| climbs(part))
+            || (has_backslash && scheme != "file")
         {
             return None;
         }
-        let mut path = resolve(&decode(path)?)?;
+        let mut path = resolve(&decoded_path)?;
         if scheme == "file" && !path.starts_with('/') && host.is_empty() && path != "*" {
             path.insert(0, '/');
         }
@@ -48,20 +55,53 @@ impl Uri {
             None => ":",
         };
         Some(Self {
-            base: [&scheme, separator, &host, &path].concat(),
+            origin: [&scheme, separator, &host].concat(),
+            path,
             query,
         })
     }
 
     /// The normal form.
     pub fn normal(&self) -> String {
-        [self.base.as_str(), &self.query].concat()
+        [self.origin.as_str(), &self.path, &self.query].concat()
     }
 
-    /// The normal form, and what a server that ignores the query or a last slash would serve.
-    pub fn readings(&self) -> [String; 3] {
-        let bare = self.base.strip_suffix('/').unwrap_or(&self.base);
-        [self.normal(), bare.into(), format!("{bare}/")]
+    /// What a deny list is matched against: also what a server that ignores case, the query or a
+    /// last slash would serve.
+    pub(super) fn readings(&self) -> Vec<String> {
+        let bare = [&self.origin, self.path.trim_end_matches('/')].concat();
+        let readings = [self.normal(), format!("{bare}/"), bare];
+        readings
+            .into_iter()
+            .flat_map(|reading| [reading.to_lowercase(), reading])
+            .collect()
+    }
+
+    /// What an allow list is matched against: the normal form with its parts marked.
+    pub(super) fn delimited(&self) -> String {
+        let Self {
+            origin,
+            path,
+            query,
+        } = self;
+        format!("{origin}{HOST_END}{path}{PATH_END}{query}")
+    }
+
+    /// The same for an entry of that list, in which a last `*` covers all that follows.
+    pub(super) fn delimited_pattern(&self) -> String {
+        let delimited = self.delimited();
+        let pattern = if self.origin.is_empty() {
+            delimited.trim_start_matches(HOST_END)
+        } else {
+            &delimited
+        };
+        let open_ended = pattern.trim_end_matches([HOST_END, PATH_END]);
+        if open_ended.ends_with('*') {
+            open_ended
+        } else {
+            pattern
+        }
+        .into()
     }
 }
 
@@ -104,15 +144,10 @@ fn host(scheme: &str, authority: &str) -> String {
 }
 
 fn decode(text: &str) -> Option<String> {
-    let mut text = text.to_owned();
-    for _ in 0..=MAX_DECODINGS {
-        let decoded = percent_decode_str(&text).decode_utf8_lossy().into_owned();
-        if decoded == text {
-            return (!text.contains('\0')).then_some(text);
-        }
-        text = decoded;
-    }
-    None
+    let decoded = percent::decode(text.as_bytes());
+    let is_final = percent::layers(&decoded).nth(1).is_none();
+    let decoded = String::from_utf8_lossy(&decoded);
+    (is_final && !decoded.contains([HOST_END, PATH_END])).then(|| decoded.into())
 }
 
 fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> {
@@ -141,6 +176,7 @@ fn resolve(path: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::policy::NameList;
 
     fn normal(text: &str) -> Option<String> {
         Uri::parse(text).map(|uri| uri.normal())
@@ -197,10 +233,39 @@ mod tests {
     }
 
     #[test]
+    fn an_allowed_wildcard_stays_in_its_part() {
+        for (pattern, uri, expected) in [
+            ("https://*.example.com/*", "https://a.example.com/b?c", true),
+            (
+                "https://*.example.com/*",
+                "https://evil.test/.example.com/",
+                false,
+            ),
+            ("file:///srv/*.md", "file:///srv/a/b.md", true),
+            ("file:///srv/*.md", "file:///srv/id_rsa?.md", false),
+            ("*.md", "file:///srv/a.md", true),
+            ("docs://*", "docs://a/b", true),
+            ("*", "urn:a", true),
+            ("config://app", "CONFIG://App", true),
+        ] {
+            let list = NameList::from_iter([Uri::parse(pattern).unwrap().delimited_pattern()]);
+            assert_eq!(
+                list.matches(&Uri::parse(uri).unwrap().delimited()),
+                expected,
+                "{pattern} on {uri}"
+            );
+        }
+    }
+
+    #[test]
     fn what_servers_resolve_differently_has_no_normal_form() {
         for text in [
             "docs://public/../secret",
             "docs://../x",
+            "file:///srv/docs/a%2fb%2fc/../../../etc/passwd",
+            "file:///etc//../passwd",
+            r"docs://h/public/a\b/../../secret",
+            r"https://good.example\@evil.example/",
             "file:///docs/a?/../../etc",
             "file:///a%00.txt",
         ] {

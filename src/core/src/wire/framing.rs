@@ -27,6 +27,7 @@ pub struct Framer {
     in_event_stream: bool,
     /// Only a body's first unit can be JSON. Looking for more would rescan the rest each time.
     is_past_start: bool,
+    end_is_announced: bool,
     shape: Option<Shape>,
     /// How much of the current unit earlier calls have seen.
     seen: usize,
@@ -41,6 +42,14 @@ impl Framer {
         Self {
             in_event_stream,
             ..Self::default()
+        }
+    }
+
+    /// Promises that `last` will come with the last byte, so that a JSON body can wait for it.
+    pub fn with_announced_end(self, end_is_announced: bool) -> Self {
+        Self {
+            end_is_announced,
+            ..self
         }
     }
 
@@ -63,23 +72,25 @@ impl Framer {
         }
         let shape = self.shape?;
         let seen = std::mem::replace(&mut self.seen, pending.len());
-        let fresh = part(pending, seen..);
-        let mut json_end = || self.nesting.as_mut()?.end(pending, fresh.len());
         let found = match shape {
             Shape::Space => Some((shape, self.blank_length(pending))),
             // The parser finds the end of a finished body without a pass of its own.
-            Shape::Json if !last => json_end().map(|end| (shape, end)),
-            Shape::Event => match self.event_end.find(fresh) {
-                Some(end) => Some((shape, seen + end)),
-                None => json_end().map(|end| (Shape::Json, end)),
-            },
+            Shape::Json if !last && !self.end_is_announced => self.json_end(pending, seen),
+            Shape::Event => {
+                let end = self
+                    .event_end
+                    .find(part(pending, seen..))
+                    .map(|end| seen + end);
+                let event = part(pending, ..end.unwrap_or(pending.len()));
+                self.json_end(event, seen).or(end.map(|end| (shape, end)))
+            }
             Shape::Foreign => Some((shape, pending.len())),
             Shape::Json | Shape::Text => None,
         };
         let unit = found.or(last.then_some((shape, pending.len())))?;
         *self = Self {
             is_past_start: self.is_past_start || shape != Shape::Space,
-            ..Self::new(self.in_event_stream)
+            ..Self::new(self.in_event_stream).with_announced_end(self.end_is_announced)
         };
         Some(unit)
     }
@@ -88,6 +99,14 @@ impl Framer {
     pub fn forget_pending(&mut self) {
         self.seen = 0;
         self.nesting = None;
+    }
+
+    fn json_end(&mut self, pending: &[u8], seen: usize) -> Option<(Shape, usize)> {
+        let end = self
+            .nesting
+            .as_mut()?
+            .end(pending, pending.len().saturating_sub(seen))?;
+        Some((Shape::Json, end))
     }
 
     fn begin(&mut self, pending: &[u8], last: bool) -> Option<()> {

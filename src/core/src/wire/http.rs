@@ -86,15 +86,18 @@ impl<'a> Headers<'a> {
     /// The credential in `Authorization`, the same for all spellings that a server takes as one.
     pub fn token(self) -> Option<&'a [u8]> {
         let value = self.get("authorization")?.trim_ascii();
-        let mut words = value.splitn(2, u8::is_ascii_whitespace);
-        let (scheme, rest) = (words.next()?, words.next());
-        if !scheme.eq_ignore_ascii_case(b"bearer") {
-            return Some(rest.unwrap_or(scheme).trim_ascii()).filter(|token| !token.is_empty());
+        // Servers stop after the token's word, and Envoy joins a repeated header with a comma.
+        let words = value.split(|byte| byte.is_ascii_whitespace() || matches!(byte, b',' | b'"'));
+        let mut words = words.filter(|word| !word.is_empty());
+        let first = words.clone().next()?;
+        // Some look for the scheme anywhere in the value.
+        if words
+            .any(|word| word.eq_ignore_ascii_case(b"bearer") || word.eq_ignore_ascii_case(b"basic"))
+        {
+            return words.next();
         }
-        // Servers stop at the first word, and Envoy joins a repeated header with a comma.
-        rest?
-            .split(|byte| byte.is_ascii_whitespace() || matches!(byte, b',' | b'"'))
-            .find(|word| !word.is_empty())
+        let after_scheme = value.strip_prefix(first).map(<[u8]>::trim_ascii);
+        after_scheme.filter(|rest| !rest.is_empty()).or(Some(value))
     }
 
     fn charsets(self) -> impl Iterator<Item = &'a [u8]> {

@@ -3,6 +3,7 @@
 pub mod framing;
 pub mod http;
 pub mod json;
+pub mod percent;
 pub mod rpc;
 pub mod splice;
 pub mod sse;

@@ -188,6 +188,24 @@ pub fn server_id(message: Value<'_>) -> Option<Value<'_>> {
     message.get("id").filter(|id| is_strict(*id))
 }
 
+/// Whether clients take a server's `id` for the one that was `sent`. They accept "1" for 1.
+pub fn is_same_id(sent: &[u8], id: Value) -> bool {
+    let unquoted = || {
+        sent.strip_prefix(b"\"")
+            .and_then(|sent| sent.strip_suffix(b"\""))
+    };
+    sent == id.source()
+        || id
+            .text()
+            .is_some_and(|text| text == unquoted().unwrap_or(sent))
+}
+
+/// Whether text has the key of a tool list in it, or an escape that could spell it.
+pub fn may_hold_tool_list(text: &[u8]) -> bool {
+    text.array_windows::<5>()
+        .any(|five| five.eq_ignore_ascii_case(b"\"tool") || five.starts_with(br"\u00"))
+}
+
 /// The arrays of tool definitions in a message, recognised by shape: a result may come on any stream.
 pub fn tool_lists(message: Value<'_>) -> impl Iterator<Item = (Value<'_>, Value<'_>)> {
     message.get_all("result").flat_map(|result| {

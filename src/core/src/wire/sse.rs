@@ -8,6 +8,9 @@ use memchr::memchr2;
 
 use super::{part, without_bom};
 
+/// How many lines of one event are read.
+const MAX_LINES: usize = 1 << 20;
+
 /// Finds where an event ends while it is still arriving. It needs no bytes from earlier calls.
 #[derive(Default)]
 pub struct EventEnd {
@@ -63,8 +66,9 @@ pub struct Event<'a> {
     /// The value of each `data` line, with its offset in the joined data.
     data_lines: Vec<(usize, Range<usize>)>,
     id_line: Option<&'a [u8]>,
-    /// Comments, unknown fields and unusual event types, each with its line end.
+    /// Runs of lines that are not data but could hold text, with their line ends.
     other_lines: Vec<Range<usize>>,
+    is_too_long: bool,
 }
 
 impl<'a> Event<'a> {
@@ -74,8 +78,14 @@ impl<'a> Event<'a> {
             source,
             ..Self::default()
         };
-        for (span, next) in lines(source) {
-            let line = without_bom(part(source, span.clone()));
+        let mut lines = lines(source);
+        for (span, next) in lines.by_ref().take(MAX_LINES) {
+            let line = part(source, span.clone());
+            let line = if span.start == 0 {
+                without_bom(line)
+            } else {
+                line
+            };
             let name = line.split(|&byte| byte == b':').next().unwrap_or_default();
             let value = part(line, name.len() + 1..);
             let value = value.strip_prefix(b" ").unwrap_or(value);
@@ -87,12 +97,31 @@ impl<'a> Event<'a> {
                         .data_lines
                         .push((offset, span.end - value.len()..span.end));
                 }
-                (b"id", _) => event.id_line = Some(line),
-                (b"event", b"message") | (b"", b"") | (b"retry", _) => {}
-                _ => event.other_lines.push(span.start..next),
+                (b"event", b"message") | (b"", b"") => {}
+                (b"id" | b"retry", _) if value.iter().all(u8::is_ascii_digit) => {}
+                _ => {
+                    let adjoining = event.other_lines.pop_if(|run| run.end == span.start);
+                    event
+                        .other_lines
+                        .push(adjoining.map_or(span.start, |run| run.start)..next);
+                }
+            }
+            if name == b"id" {
+                event.id_line = Some(line);
             }
         }
+        event.is_too_long = lines.next().is_some();
         event
+    }
+
+    /// Whether the event has more than a million lines, of which the rest were not read.
+    pub fn is_too_long(&self) -> bool {
+        self.is_too_long
+    }
+
+    /// The `id` line, without its end.
+    pub fn id_line(&self) -> Option<&'a [u8]> {
+        self.id_line
     }
 
     /// The data lines, joined as a client joins them, if there are any.
@@ -121,21 +150,21 @@ impl<'a> Event<'a> {
         line.map_or(0, |(start, line)| line.start + offset - start)
     }
 
-    /// The lines that are neither data nor the protocol's bookkeeping.
+    /// Comments, unknown fields, and ids and event types that are more than bookkeeping.
     pub fn other_lines(&self) -> &[Range<usize>] {
         &self.other_lines
     }
+}
 
-    /// An event with this one's id, so that a client resumes after it, and `message` or nothing.
-    pub fn replacement(&self, message: Option<&[u8]>) -> Vec<u8> {
-        let id = self
-            .id_line
-            .map(|line| [line, b"\n"].concat())
-            .unwrap_or_default();
-        match message {
-            Some(message) => [&id, &b"event: message\ndata: "[..], message, b"\n\n"].concat(),
-            None => [&id, &b": blocked\n\n"[..]].concat(),
-        }
+/// An event with `message` or only a comment. With the `id_line` of the one that it replaces, a
+/// client that reconnects resumes after it.
+pub fn write_event(id_line: Option<&[u8]>, message: Option<&[u8]>) -> Vec<u8> {
+    let id = id_line
+        .map(|line| [line, b"\n"].concat())
+        .unwrap_or_default();
+    match message {
+        Some(message) => [&id, &b"event: message\ndata: "[..], message, b"\n\n"].concat(),
+        None => [&id, &b": blocked\n\n"[..]].concat(),
     }
 }
 
