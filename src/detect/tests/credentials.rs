@@ -96,7 +96,7 @@ fn the_span_is_exactly_the_secret_for_nearly_every_random_one() {
 fn a_secret_is_masked_whole_in_json_inside_a_string() {
     let escaped = |text: &str| serde_json::to_string(text).unwrap();
     for Example { text, secret, .. } in examples(1) {
-        let (once, expected) = (escaped(&text), escaped(&text[secret]));
+        let (once, expected) = (escaped(&text), escaped(text.get(secret).unwrap()));
         let expected = expected.trim_matches('"');
         assert_eq!(
             masked(format!("{{\"output\":{once}}}")),

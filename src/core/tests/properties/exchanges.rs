@@ -237,7 +237,6 @@ fn damaged_and_mislabelled_bodies_come_out_the_same_in_any_chunks() {
 
 #[test]
 fn a_secret_in_a_broken_body_never_gets_through() {
-    // The `id` and `retry` lines are left out: clients use them to resume, and they pass unread.
     let pieces = [
         "{",
         "}",

@@ -4,7 +4,7 @@ use mcp_shield_core::wire::without_bom;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
-use super::drive::{self, Body, Outcome, Policy};
+use super::drive::{self, Body, Outcome, Policy, SSE};
 
 /// A request is forwarded whole or not at all, whatever its chunks. Returns its outcome.
 pub fn request_is_all_or_nothing(policy: Policy, body: Body) -> Outcome {
@@ -26,7 +26,7 @@ pub fn request_is_all_or_nothing(policy: Policy, body: Body) -> Outcome {
 
 /// A response comes out the same whatever its chunks, and changes only with an event. Returns its outcome.
 pub fn response_ignores_chunks(policy: Policy, body: Body) -> Outcome {
-    let outcome = match is_broken_json(&body.chunks.concat()) {
+    let outcome = match body.content_type == SSE && is_broken_json(&body.chunks.concat()) {
         true => drive::response(policy, body),
         false => same_as_in_one_chunk(body, |body| drive::response(policy, body)),
     };
@@ -36,7 +36,7 @@ pub fn response_ignores_chunks(policy: Policy, body: Body) -> Outcome {
     outcome
 }
 
-/// Such a body may be judged in two parts, if a chunk ends where its brackets happen to balance.
+/// Labelled as an event stream, such a body may be judged in two parts, if a chunk ends where its brackets happen to balance.
 fn is_broken_json(body: &[u8]) -> bool {
     let content = without_bom(body.trim_ascii_start()).trim_ascii_start();
     matches!(content, [b'{' | b'[', ..])
