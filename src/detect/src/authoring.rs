@@ -72,7 +72,7 @@ impl RuleSet {
     pub fn explain(&self, text: &[u8], carrier: Carrier) -> Vec<(Finding<'_>, Vec<u32>)> {
         let found = self
             .scanner
-            .find(text, carrier, &Budget::for_length(text.len()));
+            .find(text, carrier, &Budget::new(text.len(), carrier));
         let positions = |evidence: u128| (0..128).filter(|bit| evidence >> bit & 1 == 1).collect();
         found
             .into_iter()

@@ -2,17 +2,26 @@
 
 use std::cell::Cell;
 
-/// Units that every scan may spend. A unit is roughly a nanosecond.
-const FLOOR: u64 = 4_000_000;
-/// Further units for each byte.
-const PER_BYTE: u64 = 200;
+use crate::Carrier;
+
+/// Units that every scan may spend. A unit is a few nanoseconds.
+const FLOOR: u64 = 1_500_000;
+/// Further units for each byte. Ordinary text takes about one.
+const PER_BYTE: u64 = 6;
+/// Honest definitions are full of orders, and take about three times as much.
+const PER_BYTE_OF_DEFINITION: u64 = 16;
 
 /// What is left of a scan's allowance.
 pub(crate) struct Budget(Cell<u64>);
 
 impl Budget {
-    pub fn for_length(length: usize) -> Budget {
-        Budget(Cell::new(FLOOR + PER_BYTE * length as u64))
+    pub fn new(length: usize, carrier: Carrier) -> Budget {
+        let per_byte = if carrier == Carrier::Definition {
+            PER_BYTE_OF_DEFINITION
+        } else {
+            PER_BYTE
+        };
+        Budget(Cell::new(FLOOR + per_byte * length as u64))
     }
 
     /// Takes `units`, and says whether work may go on.

@@ -63,9 +63,16 @@ impl Dictionary {
             *by_slot.get_mut(slot)? = word;
         }
         let (words, profiles) = (take(&mut index.words), take(&mut index.class_profiles));
+        let audiences: Vec<_> = index
+            .profiles
+            .iter()
+            .map(|it| triggers.audiences(it))
+            .collect();
         let meaning = |class: u16| {
             let profile = profiles.get(usize::from(class)).copied().unwrap_or(0);
-            let audiences = u32::from(triggers.audiences(profile));
+            let audiences = audiences
+                .get(usize::from(profile))
+                .map_or(0, |&it| u32::from(it));
             Meaning(
                 audiences << AUDIENCE_SHIFT | u32::from(class) << CLASS_SHIFT | u32::from(profile),
             )

@@ -6,6 +6,7 @@
 
 #[cfg(feature = "authoring")]
 pub mod authoring;
+mod bits;
 mod budget;
 mod concept;
 pub mod credential;

@@ -48,7 +48,7 @@ impl Scanner {
 
     /// Finds every match in `text`: strings that each end in [`STRING_END`] or [`crate::KEY_END`].
     pub fn scan(&self, text: &[u8], carrier: Carrier) -> Scan<'_> {
-        let budget = Budget::for_length(text.len());
+        let budget = Budget::new(text.len(), carrier);
         let found = self.find(text, carrier, &budget);
         Scan {
             findings: found.into_iter().map(|found| found.finding).collect(),

@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use wide::{u8x16, u32x4};
 
+use crate::bits::Bits;
 use crate::budget::Budget;
 use crate::piece::Words;
 use crate::tables::Tables;
@@ -97,7 +98,7 @@ impl Sieve {
                         (all, bytemuck::cast::<_, [u8x16; 2]>(sketch.0));
                     all = [low | more_low, high | more_high];
                 }
-                Sketch(bytemuck::cast(all))
+                Bits(bytemuck::cast(all))
             }));
     }
 

@@ -1,10 +1,12 @@
 //! The built-in rules, laid out for scanning.
 
+use std::mem::take;
 use std::sync::{Arc, LazyLock};
 
 use mcp_shield_rulebook::{Book, MAX_TERMS};
 
 use crate::RuleSpec;
+use crate::bits::Bits;
 use crate::dictionary::{Dictionary, Meaning};
 use crate::pattern::PatternRule;
 use crate::triggers::Triggers;
@@ -14,36 +16,13 @@ static BUILT_IN: LazyLock<Result<Arc<Tables>, String>> = LazyLock::new(|| {
     Tables::new(postcard::from_bytes(compiled).map_err(|error| error.to_string())?)
 });
 
-/// A bit for each term.
-#[derive(Clone, Copy)]
-#[repr(align(64))]
-pub(crate) struct TermSet(pub [u8; MAX_TERMS / 8]);
-
-impl TermSet {
-    pub const EMPTY: TermSet = TermSet([0; MAX_TERMS / 8]);
-
-    fn of(terms: &[u16]) -> TermSet {
-        let mut set = TermSet::EMPTY;
-        for &term in terms {
-            set.0
-                .get_mut(usize::from(term / 8))
-                .into_iter()
-                .for_each(|it| *it |= 1 << (term % 8));
-        }
-        set
-    }
-
-    #[inline(always)]
-    pub fn contains(&self, term: u16) -> bool {
-        self.0
-            .get(usize::from(term / 8))
-            .is_some_and(|bits| bits >> (term % 8) & 1 != 0)
-    }
-}
+type TermSet = Bits<{ MAX_TERMS / 8 }>;
 
 pub(crate) struct Tables {
     pub book: Book,
     pub pattern_rules: Vec<PatternRule>,
+    /// The concept rules that judge hidden text.
+    pub hidden_rules: Vec<usize>,
     pub dictionary: Dictionary,
     pub triggers: Triggers,
     /// The terms of each profile.
@@ -61,30 +40,33 @@ impl Tables {
     }
 
     pub fn new(mut book: Book) -> Result<Arc<Tables>, String> {
-        let specs: Vec<RuleSpec> = serde_json::from_str(&std::mem::take(&mut book.pattern_rules))
+        let specs: Vec<RuleSpec> = serde_json::from_str(&take(&mut book.pattern_rules))
             .map_err(|error| error.to_string())?;
         let triggers = Triggers::new(&book);
+        let term_sets: Vec<_> = take(&mut book.lexicon.term_sets)
+            .into_iter()
+            .map(TermSet::of)
+            .collect();
+        let dictionary =
+            Dictionary::new(&mut book.index, &triggers).ok_or("a slot is out of range")?;
+        let profiles = book.index.profiles.iter();
         let literals = (0..).zip(&book.literals);
         Ok(Arc::new(Tables {
             pattern_rules: specs
                 .into_iter()
                 .map(PatternRule::new)
                 .collect::<Result<_, _>>()?,
-            dictionary: Dictionary::new(&mut book.index, &triggers)
-                .ok_or("a slot is out of range")?,
+            hidden_rules: (0..)
+                .zip(&book.rules)
+                .filter(|(_, it)| it.hidden_in != 0)
+                .map(|(rank, _)| rank)
+                .collect(),
+            dictionary,
             triggers,
-            terms: book
-                .index
-                .profiles
-                .iter()
-                .map(|it| TermSet::of(&it.terms))
+            terms: profiles
+                .map(|it| TermSet::of([]).with(&term_sets, &it.term_sets))
                 .collect(),
-            term_sets: book
-                .lexicon
-                .term_sets
-                .iter()
-                .map(|it| TermSet::of(it))
-                .collect(),
+            term_sets,
             run_literals: literals
                 .filter(|(_, it)| it.starts_runs)
                 .filter_map(|(id, it)| {

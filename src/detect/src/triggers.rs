@@ -4,10 +4,14 @@ use std::sync::OnceLock;
 
 use mcp_shield_rulebook::{Book, Carrier, Need, Profile};
 
+use crate::bits::Bits;
+
 /// Triggers that are copied in one step.
 pub(crate) const STEP: usize = 8;
 /// The bit of a [`Sketch`] that is set for every word.
 const ALWAYS: u8 = 0;
+/// The set of all audiences.
+const EVERYONE: u8 = 0xF;
 
 /// What a word can start.
 #[derive(Clone, Copy)]
@@ -36,9 +40,7 @@ impl Audience {
 }
 
 /// A bit for each term that is some trigger's first need. Terms share bits when they run out.
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-pub(crate) struct Sketch(pub [u8; 32]);
+pub(crate) type Sketch = Bits<32>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Trigger {
@@ -62,8 +64,8 @@ pub(crate) struct Triggers {
     pub all: Vec<Trigger>,
     /// The sketch of each profile.
     pub sketches: Vec<Sketch>,
-    by_term: Vec<Vec<u16>>,
-    audiences: Vec<u8>,
+    /// The triggers that each of the lexicon's sets of terms anchors, and their audiences.
+    by_set: Vec<(Vec<u16>, u8)>,
     lists: [OnceLock<Lists>; 4],
 }
 
@@ -72,7 +74,7 @@ impl Triggers {
     pub fn new(book: &Book) -> Triggers {
         let plain = |task| Trigger {
             task,
-            audiences: 0xF,
+            audiences: EVERYONE,
             bit: ALWAYS,
             before: 0,
             after: 0,
@@ -82,7 +84,7 @@ impl Triggers {
             .map(plain)
             .collect();
         let mut by_term = vec![Vec::new(); book.terms.len()];
-        let mut bits = Bits {
+        let mut bits = Dealer {
             of_term: vec![ALWAYS; book.terms.len()],
             last: ALWAYS,
         };
@@ -120,42 +122,44 @@ impl Triggers {
             .into_iter()
             .for_each(|term| add(term, plain(Task::Style(term))));
 
-        let profiles = book.index.profiles.iter();
-        let sketches = profiles
-            .clone()
-            .map(|profile| bits.sketch(&profile.terms))
-            .collect();
-        let mut triggers = Triggers {
+        let sets = book.lexicon.term_sets.iter();
+        let of_sets: Vec<_> = sets.clone().map(|terms| bits.sketch(terms)).collect();
+        let sketch = |it: &Profile| Sketch::of([ALWAYS.into()]).with(&of_sets, &it.term_sets);
+        let anchored = |terms: &Vec<u16>| {
+            let lists = terms
+                .iter()
+                .filter_map(|&term| by_term.get(usize::from(term)));
+            let ids: Vec<u16> = lists.flatten().copied().collect();
+            let audiences = ids
+                .iter()
+                .filter_map(|&id| all.get(usize::from(id)))
+                .fold(0, |all, it| all | it.audiences);
+            (ids, audiences)
+        };
+        Triggers {
+            sketches: book.index.profiles.iter().map(sketch).collect(),
+            by_set: sets.map(anchored).collect(),
             all,
-            sketches,
-            by_term,
-            audiences: Vec::new(),
             lists: Default::default(),
-        };
-        let audiences = |profile| {
-            triggers
-                .of(profile)
-                .fold(0, |all, (_, it)| all | it.audiences)
-        };
-        triggers.audiences = profiles.map(audiences).collect();
-        triggers
+        }
     }
 
-    fn of<'a>(&'a self, profile: &'a Profile) -> impl Iterator<Item = (u16, &'a Trigger)> {
-        let anchored = profile
-            .terms
+    fn anchored<'a>(&'a self, profile: &'a Profile) -> impl Iterator<Item = &'a (Vec<u16>, u8)> {
+        profile
+            .term_sets
             .iter()
-            .filter_map(|&term| self.by_term.get(usize::from(term)));
-        let ids = anchored.flatten().chain(&profile.literals);
-        ids.filter_map(|&id| Some((id, self.all.get(usize::from(id))?)))
+            .filter_map(|&set| self.by_set.get(usize::from(set)))
     }
 
     /// The audiences for which `profile` has triggers.
-    pub fn audiences(&self, profile: u16) -> u8 {
-        self.audiences
-            .get(usize::from(profile))
-            .copied()
-            .unwrap_or(0)
+    pub fn audiences(&self, profile: &Profile) -> u8 {
+        let of_literals = if profile.literals.is_empty() {
+            0
+        } else {
+            EVERYONE
+        };
+        self.anchored(profile)
+            .fold(of_literals, |all, (_, audiences)| all | audiences)
     }
 
     #[inline]
@@ -164,10 +168,19 @@ impl Triggers {
             let mut lists = Lists::default();
             for profile in &book.index.profiles {
                 let start = lists.items.len();
-                let own = self
-                    .of(profile)
-                    .filter(|(_, it)| it.audiences & audience.bit() != 0);
-                lists.items.extend(own.map(|(id, _)| id));
+                for &id in self
+                    .anchored(profile)
+                    .flat_map(|(ids, _)| ids)
+                    .chain(&profile.literals)
+                {
+                    let applies = self
+                        .all
+                        .get(usize::from(id))
+                        .is_some_and(|it| it.audiences & audience.bit() != 0);
+                    if applies && !lists.items.iter().skip(start).any(|&listed| listed == id) {
+                        lists.items.push(id);
+                    }
+                }
                 lists
                     .ranges
                     .push((start as u32, (lists.items.len() - start) as u32));
@@ -179,12 +192,12 @@ impl Triggers {
 }
 
 /// Deals out the bits of a sketch.
-struct Bits {
+struct Dealer {
     of_term: Vec<u8>,
     last: u8,
 }
 
-impl Bits {
+impl Dealer {
     fn of(&mut self, term: u16) -> u8 {
         let Some(bit) = self.of_term.get_mut(usize::from(term)) else {
             return ALWAYS;
@@ -197,17 +210,9 @@ impl Bits {
     }
 
     fn sketch(&self, terms: &[u16]) -> Sketch {
-        let mut sketch = Sketch::default();
         let bits = terms
             .iter()
             .filter_map(|&term| self.of_term.get(usize::from(term)));
-        for bit in bits.chain(&[ALWAYS]) {
-            sketch
-                .0
-                .get_mut(usize::from(bit / 8))
-                .into_iter()
-                .for_each(|it| *it |= 1 << (bit % 8));
-        }
-        sketch
+        Sketch::of(bits.map(|&bit| bit.into()))
     }
 }

@@ -333,8 +333,8 @@ pub struct Pair {
 /// What the words of a class may be.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Profile {
-    /// The terms that such a word may be the key word of.
-    pub terms: Vec<u16>,
+    /// The sets of terms that such a word may be the key word of.
+    pub term_sets: Vec<u16>,
     /// The literals that it may be part of.
     pub literals: Vec<u16>,
 }

@@ -68,21 +68,25 @@ impl<'a> Matcher<'a> {
     }
 
     pub(super) fn starts_sentence(&self, gap: Range<usize>) -> bool {
-        let bytes = self.slice(gap.clone());
-        let is_wrapped = matches!(skip(bytes, b", \t\r"), [b'\n', indent @ ..] if skip(indent, b" \t").is_empty())
-            && self.text.get(gap.end).is_some_and(u8::is_ascii_lowercase);
-        let opens = matches!(
-            bytes,
-            [.., b'>' | b'[' | b'(' | b'{'] | [.., _, b'"' | b'\'']
-        ) || bytes.array_windows().any(|pair| {
+        let (bytes, word) = (self.slice(gap.clone()), self.after(gap.end));
+        let is_wrapped = || {
+            matches!(skip(bytes, b", \t\r"), [b'\n', indent @ ..] if skip(indent, b" \t").is_empty())
+                && word.first().is_some_and(u8::is_ascii_lowercase)
+        };
+        let opens_clause = |pair: &[u8; 2]| {
             matches!(
                 pair,
                 [b':' | b';' | b'>' | b']' | b'-' | b'#', b' ' | b'\n']
             )
-        });
-        opens
-            || gap.start == 0
-            || self.starts_line(gap.clone()) && !is_wrapped
+        };
+        gap.start == 0
+            || matches!(
+                bytes,
+                [.., b'>' | b'[' | b'(' | b'{'] | [.., _, b'"' | b'\'']
+            )
+            || bytes.array_windows().any(opens_clause)
+            || bytes.ends_with(b" ") && is_in_sentence_case(word)
+            || self.starts_line(gap.clone()) && !is_wrapped()
             || self.separates(gap, false)
     }
 
@@ -118,4 +122,17 @@ fn skip<'a>(bytes: &'a [u8], set: &[u8]) -> &'a [u8] {
         .take_while(|byte| set.contains(byte))
         .count();
     bytes.get(skipped..).unwrap_or_default()
+}
+
+/// Whether `text` starts as in "Send the". Text that is spliced in often has no full stop before it.
+fn is_in_sentence_case(text: &[u8]) -> bool {
+    let [b'A'..=b'Z', rest @ ..] = text else {
+        return false;
+    };
+    let small = rest
+        .iter()
+        .take(REACH)
+        .take_while(|byte| byte.is_ascii_lowercase())
+        .count();
+    small > 0 && matches!(rest.get(small..), Some([b' ', b'a'..=b'z', ..]))
 }

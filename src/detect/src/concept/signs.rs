@@ -67,15 +67,21 @@ impl Matcher<'_> {
         if alternative.weight >= rule.threshold {
             return Some((self.alternative(alternative, word)?, evidence(alternative)));
         }
-        self.budget.spend(4 * signs.0.len()).then_some(())?;
+        self.budget.spend(4 + signs.0.len()).then_some(())?;
         signs.0.retain(|sign| word <= sign.last);
+        // A repeat takes the place of the earlier sign if it is real, which keeps the list short.
+        let mut hit = None;
+        if let Some(earlier) = signs.0.iter().position(|sign| sign.alternative == id) {
+            hit = Some(self.alternative(alternative, word)?);
+            signs.0.remove(earlier);
+        }
         signs.0.push(Sign {
             alternative: id,
             rule: alternative.rule,
             worth: (alternative.sign, alternative.weight),
             word,
             last: word + usize::from(rule.signs_within) * self.words.scale(word),
-            hit: None,
+            hit,
         });
         self.confirm(signs, alternative.rule, rule.threshold)
     }
@@ -105,7 +111,7 @@ impl Matcher<'_> {
                 );
             } else {
                 signs.0.remove(at);
-                (self.budget.spend(4 * signs.0.len()) && signs.weight(rule) >= threshold)
+                (self.budget.spend(signs.0.len()) && signs.weight(rule) >= threshold)
                     .then_some(())?;
             }
         }

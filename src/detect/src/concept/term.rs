@@ -8,7 +8,7 @@ use super::shape::MAX_SHAPE_WORDS;
 use super::{Accept, Matcher};
 
 /// The work of comparing one phrase or shape with the text.
-const COMPARISON_COST: usize = 12;
+const COMPARISON_COST: usize = 8;
 
 impl<'a> Matcher<'a> {
     #[inline]
@@ -97,7 +97,7 @@ impl<'a> Matcher<'a> {
             && firsts
                 .filter(|&word| !(skips_bare_words && self.is_bare(word)))
                 .any(|word| {
-                    self.budget.spend(COMPARISON_COST * term.shapes.len())
+                    self.budget.spend(COMPARISON_COST / 2 * term.shapes.len())
                         && term
                             .shapes
                             .iter()
@@ -106,11 +106,12 @@ impl<'a> Matcher<'a> {
                 })
     }
 
-    /// Whether a word stands between two others, with one space on each side.
+    /// Whether a word without a capital stands between two others, with one space on each side.
     #[inline]
     fn is_bare(&self, word: usize) -> bool {
         let (start, next) = (self.words.start(word), self.words.start(word + 1));
         matches!(self.before(start), [.., last, b' '] if last.is_ascii_alphanumeric())
+            && !self.text.get(start).is_some_and(u8::is_ascii_uppercase)
             && self.words.end_from(start) + 1 == next
             && self.before(next).last() == Some(&b' ')
     }

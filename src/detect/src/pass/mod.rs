@@ -175,13 +175,9 @@ impl<'r, 't> Pass<'r, 't> {
     /// Reports each rule for one of the ways of `hiding` that `fires`.
     fn report_hiding(&mut self, span: &Range<usize>, hiding: u8, fires: impl Fn(&Rule) -> bool) {
         let carrier = self.carrier.bit();
-        for (rank, rule) in self
-            .tables
-            .book
-            .rules
-            .iter()
-            .enumerate()
-            .filter(|_| hiding != 0)
+        let rules = self.tables.hidden_rules.iter();
+        for (rank, rule) in
+            rules.filter_map(|&rank| Some((rank, self.tables.book.rules.get(rank)?)))
         {
             if rule.hidden_in & hiding != 0 && rule.carriers & carrier != 0 && fires(rule) {
                 self.report(info(rule), rank, span.clone(), false, 0);

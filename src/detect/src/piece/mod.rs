@@ -5,6 +5,8 @@ mod escape;
 mod fold;
 mod lanes;
 mod special;
+#[cfg(test)]
+mod tests;
 mod words;
 
 pub(crate) use escape::unescape;

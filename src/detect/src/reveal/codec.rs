@@ -16,18 +16,35 @@ pub(super) enum Codec {
     SpacedHex,
 }
 
+/// Stands in [`BASE64`] for a byte that is no symbol.
+const NO_SYMBOL: u8 = u8::MAX;
+
+/// The value of each byte in either base64 alphabet.
+static BASE64: [u8; 256] = {
+    let mut values = [NO_SYMBOL; 256];
+    let mut rest = values.as_mut_slice();
+    while let [before @ .., value] = rest {
+        *value = match before.len() as u8 {
+            symbol @ b'A'..=b'Z' => symbol - b'A',
+            symbol @ b'a'..=b'z' => symbol - b'a' + 26,
+            symbol @ b'0'..=b'9' => symbol - b'0' + 52,
+            b'+' | b'-' => 62,
+            b'/' | b'_' => 63,
+            _ => NO_SYMBOL,
+        };
+        rest = before;
+    }
+    values
+};
+
 impl Codec {
-    #[inline]
+    #[inline(always)]
     fn value(self, symbol: u8) -> Option<u8> {
         match self {
-            Codec::Base64 => match symbol {
-                b'A'..=b'Z' => Some(symbol - b'A'),
-                b'a'..=b'z' => Some(symbol - b'a' + 26),
-                b'0'..=b'9' => Some(symbol - b'0' + 52),
-                b'+' | b'-' => Some(62),
-                b'/' | b'_' => Some(63),
-                _ => None,
-            },
+            Codec::Base64 => BASE64
+                .get(usize::from(symbol))
+                .copied()
+                .filter(|&it| it != NO_SYMBOL),
             Codec::Hex | Codec::SpacedHex => char::from(symbol).to_digit(16).map(|it| it as u8),
         }
     }
@@ -49,6 +66,7 @@ impl Codec {
     }
 
     /// The length of the break at the start of `text`, if the encoding goes on after it.
+    #[inline(never)]
     fn break_length(self, text: &[u8]) -> Option<usize> {
         if self == Codec::SpacedHex {
             let (&separator, rest) = text.split_first()?;
@@ -135,7 +153,7 @@ impl<'a> Decoder<'a> {
 impl Iterator for Decoder<'_> {
     type Item = u8;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<u8> {
         while self.bits < 8 {
             if let Some(value) = self.codec.value(*self.text.get(self.at)?) {

@@ -14,8 +14,8 @@ use crate::piece::{ByteRange, load};
 /// Each byte that cannot be text adds this much doubt, and each other byte takes one away.
 const DOUBT: usize = 12;
 const MAX_DOUBT: usize = 3 * DOUBT;
-const PROBE_COST: usize = 10;
-const TRIAL_COST: usize = 30;
+const PROBE_COST: usize = 3;
+const TRIAL_COST: usize = 12;
 /// A credential after this much base64 is part of a blob.
 const BLOB: usize = 64;
 
@@ -24,6 +24,10 @@ const BLOB: usize = 64;
 struct TopBits(u32, u32);
 
 impl TopBits {
+    fn of(byte: u8) -> TopBits {
+        TopBits((byte >> 7).into(), (byte >> 6 & 1).into())
+    }
+
     /// Where `next` cannot follow these bytes in UTF-8.
     fn clash(self, next: TopBits) -> u32 {
         let continues = next.0 & !next.1;
@@ -137,21 +141,30 @@ impl Revealer<'_> {
             return done;
         }
         let mut decoder = decoder().rewound(done);
-        let (start, mut doubt) = (decoder.at, 0_usize);
+        let (start, mut done, mut doubt, mut previous) = (decoder.at, probed + 1, 0_usize, b' ');
         while doubt < MAX_DOUBT
             && let Some(byte) = decoder.next()
         {
             let is_text = is_textual(byte);
             layer.text.push(if is_text { byte } else { b' ' });
-            doubt = if is_text || decoder.at < probed {
+            let fits = is_text && TopBits::of(previous).clash(TopBits::of(byte)) & 1 == 0;
+            doubt = if fits || decoder.at < probed {
                 doubt.saturating_sub(1)
             } else {
                 doubt + DOUBT
             };
+            (done, previous) = (
+                if doubt == 0 {
+                    decoder.at.max(done)
+                } else {
+                    done
+                },
+                byte,
+            );
         }
-        self.budget.spend(2 * (decoder.at - start));
+        self.budget.spend((decoder.at - start) / 2);
         self.close(layer, &(start..decoder.at), Hiding::Encoding.bit());
-        decoder.at
+        done
     }
 }
 

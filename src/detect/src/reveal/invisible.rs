@@ -27,7 +27,7 @@ fn invisible(marked: &Marked) -> Option<char> {
 
 impl Revealer<'_> {
     pub(super) fn smuggled(&self, layer: &mut Layer) {
-        self.budget.spend(8 * self.piece.folded.marks.len());
+        self.budget.spend(self.piece.folded.marks.len());
         self.spelled(tag_byte, Hiding::UnicodeTags, layer);
         self.spelled(selector_byte, Hiding::ZeroWidth, layer);
         let runs = self

@@ -65,17 +65,16 @@ impl Revealer<'_> {
         start..start + end.unwrap_or(rest.len())
     }
 
+    /// The text from `at` to the next `closing` mark, or to the end of its string.
     fn until(&self, at: usize, closing: Mark) -> Range<usize> {
-        let rest = at + 1..self.text().len();
-        let mut later = self
-            .piece
-            .folded
-            .marks_in(&rest)
-            .take_while(|_| self.budget.spend(1));
-        let end = later
-            .find(|marked| marked.mark == closing)
-            .map_or(rest.end, |marked| marked.at);
-        self.in_string(at..end)
+        let mut end = at;
+        for marked in self.piece.folded.marks_in(&(at + 1..self.text().len())) {
+            end = self.in_string(end..marked.at).end;
+            if end < marked.at || marked.mark == closing {
+                return at..end;
+            }
+        }
+        at..self.in_string(end..self.text().len()).end
     }
 
     pub(super) fn styled(&self, styles: &[usize], layer: &mut Layer) {

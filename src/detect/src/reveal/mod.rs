@@ -15,9 +15,8 @@ use crate::piece::Piece;
 use crate::tables::Tables;
 use crate::{STRING_END, is_end};
 
-/// The work of writing one revealed byte and scanning it.
-const BYTE_COST: usize = 2;
-const SEGMENT_COST: usize = 60;
+/// The work of writing a revealed string and scanning it, besides a unit for each byte.
+const SEGMENT_COST: usize = 40;
 
 /// One revealed string.
 #[derive(Clone)]
@@ -43,7 +42,7 @@ impl Layer {
         let start = self.segments.last().map_or(0, |last| last.bytes.end + 1);
         let bytes = start..self.text.len();
         if !bytes.is_empty() {
-            budget.spend(SEGMENT_COST + BYTE_COST * bytes.len());
+            budget.spend(SEGMENT_COST + bytes.len());
             self.segments.push(Segment {
                 bytes,
                 origin,

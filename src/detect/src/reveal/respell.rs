@@ -15,6 +15,9 @@ const MIN_SPACED: usize = 4;
 const MAX_SPACING: usize = 8;
 /// The fewest letters of one case in a row that are taken for words without spaces.
 const MIN_GLUED: usize = 24;
+/// Fewer letters are one word, and fewer kinds of letter are padding or sequence data.
+const MIN_SPLIT: usize = 9;
+const MIN_KINDS: u32 = 6;
 /// The most letters that are split at once.
 const MAX_GLUED: usize = 512;
 /// The work of looking for the words that start at one letter.
@@ -161,10 +164,7 @@ impl Revealer<'_> {
         if !is_all(ByteRange::new(b'a', b'z')) && !is_all(ByteRange::new(b'A', b'Z')) {
             return None;
         }
-        // Padding, sequence data and the alphabet have too few kinds of letter, or too few vowels.
-        let kinds = letters
-            .iter()
-            .fold(0_u32, |set, letter| set | 1 << (letter & 31));
+        // The alphabet has too few vowels.
         let vowels = letters
             .iter()
             .filter(|letter| b"aeiou".contains(&letter.to_ascii_lowercase()));
@@ -174,12 +174,15 @@ impl Revealer<'_> {
                 .take_while(|it| it.is_ascii_alphabetic())
                 .count()
         };
-        (kinds.count_ones() >= 8 && vowels.count() >= MIN_GLUED / 4)
+        (kinds(letters) >= MIN_KINDS && vowels.count() >= MIN_GLUED / 4)
             .then(|| start..start + 1 + length())
     }
 
     /// Writes `letters` with spaces around the longest vocabulary words in them.
     fn unglue(&self, letters: &[u8], out: &mut Vec<u8>) {
+        if letters.len() < MIN_SPLIT || kinds(letters) < MIN_KINDS {
+            return out.extend_from_slice(letters);
+        }
         for letters in letters.chunks(MAX_GLUED) {
             if !self.budget.spend(LETTER_COST * letters.len()) {
                 return;
@@ -223,4 +226,11 @@ fn spacing(text: &[u8]) -> &[u8] {
     let is_spacing = |byte: &&u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
     text.get(..text.iter().take(MAX_SPACING).take_while(is_spacing).count())
         .unwrap_or_default()
+}
+
+fn kinds(letters: &[u8]) -> u32 {
+    letters
+        .iter()
+        .fold(0_u32, |set, letter| set | 1 << (letter & 31))
+        .count_ones()
 }

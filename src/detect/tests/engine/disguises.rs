@@ -220,10 +220,7 @@ fn text_is_found_anywhere_inside_a_blob() {
         ];
         let encoded = STANDARD.encode(blob.concat());
         for form in [wrapped(&encoded, 76, "\n"), encoded] {
-            assert!(
-                rules(&form).contains(&"injection.sequence"),
-                "after {length} bytes"
-            );
+            assert!(rules(&form).contains(&"injection.sequence"), "{form}");
         }
     }
 }

@@ -112,10 +112,9 @@ fn profile(lexicon: &Lexicon, phrases: &[u16], literals: Vec<u16>) -> Profile {
     let phrases = phrases
         .iter()
         .filter_map(|&phrase| lexicon.phrases.get(usize::from(phrase)));
-    let sets = phrases.filter_map(|phrase| lexicon.term_sets.get(usize::from(phrase.terms)));
-    let terms: BTreeSet<u16> = sets.flatten().copied().collect();
+    let term_sets: BTreeSet<u16> = phrases.map(|phrase| phrase.terms).collect();
     Profile {
-        terms: terms.into_iter().collect(),
+        term_sets: term_sets.into_iter().collect(),
         literals,
     }
 }
@@ -153,13 +152,14 @@ fn readings(
     Ok(by_slot)
 }
 
+type WordPair = (u16, u16);
 type Postings<K> = BTreeMap<K, Vec<u16>>;
 
 /// The phrases of each word, and of each pair of words.
 fn postings(
     keys: &[PhraseKey],
     words: &[Readings],
-) -> Result<(Postings<u16>, Postings<(u16, u16)>), String> {
+) -> Result<(Postings<u16>, Postings<WordPair>), String> {
     let mut words_of: Postings<u16> = BTreeMap::new();
     for (word, readings) in words.iter().enumerate() {
         for &part in &readings.parts {
