@@ -14,7 +14,7 @@ const MAX_WINDOW: usize = 16 * 1024;
 const MAX_ID: usize = 64;
 /// The work of a structural check, and of running a pattern over one byte.
 const CHECK_COST: usize = 40;
-const PATTERN_BYTE_COST: usize = 16;
+const PATTERN_BYTE_COST: usize = 10;
 
 pub(crate) struct PatternRule {
     pub spec: RuleSpec,
@@ -116,7 +116,7 @@ impl PatternRule {
             true => memchr::memchr2(b' ', b'\n', window).unwrap_or(window.len()),
             false => window.len(),
         };
-        budget.spend(window.len() / 4 + PATTERN_BYTE_COST * read);
+        budget.spend(window.len() / 16 + read);
         let window = as_text(window);
         let mut matches = regex.captures_iter(&window).filter_map(|groups| {
             let whole = groups.get(0)?;
@@ -125,8 +125,15 @@ impl PatternRule {
                 groups.name("secret").unwrap_or(whole).range(),
             ))
         });
-        let (whole, secret) = matches.find(|(whole, _)| start + whole.end > literal.start)?;
-        (start + whole.start < literal.end).then_some(start + secret.start..start + secret.end)
+        let found = matches.find(|(whole, _)| start + whole.end > literal.start);
+        let found = found.filter(|(whole, _)| start + whole.start < literal.end);
+        // Finds are few or end the scan, so only a miss pays in full.
+        budget.spend(if found.is_none() {
+            PATTERN_BYTE_COST * read
+        } else {
+            0
+        });
+        found.map(|(_, secret)| start + secret.start..start + secret.end)
     }
 }
 
