@@ -2,12 +2,14 @@
 
 TEST_REQUIREMENTS := $(wildcard wasm-tests/requirements.txt wasm-tests/*/requirements.txt)
 PYTEST := $(PY) -m pytest -c wasm-tests/pytest.ini
-TESTS ?= wasm-tests
+# `make test` needs only Rust and Python.
+BROWSER_TESTS := wasm-tests/cli/test_dashboard.py
+TESTS ?= wasm-tests --ignore=$(BROWSER_TESTS)
 
 # Files that git tracks or would track.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: test test-rust e2e lint lint-rust lint-python lint-shell venv
+.PHONY: test test-rust e2e browser-test lint lint-rust lint-python lint-shell venv
 
 test: test-rust e2e ## Run the Rust tests, then the end-to-end tests
 
@@ -16,6 +18,9 @@ test-rust:
 
 e2e: build envoy-binary venv ## Drive the module in real Envoy; TESTS= takes pytest's arguments
 	$(PYTEST) $(TESTS)
+
+browser-test: build envoy-binary venv ## Test the HTML report; needs Chromium or Chrome
+	$(PYTEST) $(BROWSER_TESTS)
 
 lint: lint-rust fuzz-lint lint-python lint-shell ## Check formatting, lints and types
 
