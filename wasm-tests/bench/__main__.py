@@ -1,10 +1,15 @@
 """Runs the chosen cases. Markdown goes to standard output, progress to standard error."""
 
 import argparse
+import os
+import platform
+import re
 import signal
+import subprocess
 import sys
 from collections import defaultdict
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from bench import commands, footprint, tables
 from bench.cases import ORDINARY, WORST, Case
@@ -50,6 +55,16 @@ def among(cases: list[Case], results: dict[str, Result]) -> dict[str, Result]:
     return {case.name: results[case.name] for case in cases if case.name in results}
 
 
+def section(title: str, text: str) -> None:
+    print(f"\n### {title}\n\n{text}", flush=True)
+
+
+def machine() -> str:
+    version = subprocess.check_output([os.environ["ENVOY"], "--version"], text=True).split("/")[1]
+    model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"Envoy {version} on {os.cpu_count()} cores of {(model or [platform.machine()])[0]}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench")
     parser.add_argument("--cases", type=chosen, default="*", help="names or globs, with commas")
@@ -58,17 +73,18 @@ def main() -> None:
     # Being terminated must stop Envoy and nginx too, as Ctrl-C does.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
+    print(f"{machine()}, medians of {options.rounds} rounds.", flush=True)
     failures: list[str] = []
     cases = [case for case in ORDINARY + WORST if case.name in options.cases]
     results = measure(cases, options.rounds, failures)
     if ordinary := among(ORDINARY, results):
-        print(tables.ordinary(ordinary), end="\n\n")
+        section("Calls", tables.ordinary(ordinary))
     if (worst := among(WORST, results)) and tables.PROSE in results:
-        print(tables.worst(worst, results[tables.PROSE]), end="\n\n")
+        section("Worst inputs", tables.worst(worst, results[tables.PROSE]))
     for name, report in REPORTS.items():
         try:
             if name in options.cases:
-                print(report(), end="\n\n")
+                section(name.title(), report())
         except WrongReplyError as error:
             failures.append(name)
             print(f"{name}: FAILED: {error}", file=sys.stderr)

@@ -39,8 +39,9 @@ def start(chain: str, config: Json, workers: int) -> Start:
 
 
 def resident_mib(envoy: Envoy) -> float:
+    """Without pages of files, such as the binary, which the kernel drops when it likes."""
     status = Path(f"/proc/{envoy.process.pid}/status").read_text()
-    return int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) / KIB
+    return int(re.findall(r"RssAnon:\s*(\d+)", status)[0]) / KIB
 
 
 def call_each_worker(envoy: Envoy) -> None:
