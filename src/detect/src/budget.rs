@@ -4,12 +4,12 @@ use std::cell::Cell;
 
 use crate::Carrier;
 
-/// Units that every scan may spend. A unit is a few nanoseconds.
+/// Units that every scan may spend. A unit is about two nanoseconds.
 const FLOOR: u64 = 1_500_000;
 /// Further units for each byte. Ordinary text takes about one.
-const PER_BYTE: u64 = 6;
+const PER_BYTE: u64 = 10;
 /// Honest definitions are full of orders, and take about three times as much.
-const PER_BYTE_OF_DEFINITION: u64 = 16;
+const PER_BYTE_OF_DEFINITION: u64 = 24;
 
 /// What is left of a scan's allowance.
 pub(crate) struct Budget(Cell<u64>);

@@ -84,9 +84,10 @@ impl Triggers {
             .map(plain)
             .collect();
         let mut by_term = vec![Vec::new(); book.terms.len()];
-        let mut bits = Dealer {
-            of_term: vec![ALWAYS; book.terms.len()],
-            last: ALWAYS,
+        let bit = |term: u16| {
+            book.terms
+                .get(usize::from(term))
+                .map_or(ALWAYS, |term| term.bit)
         };
         let mut add = |term: u16, trigger| {
             by_term
@@ -111,7 +112,7 @@ impl Triggers {
             }) = alternative.needs.first()
                 && let (Ok(before), Ok(after)) = (before.try_into(), after.try_into())
             {
-                (trigger.bit, trigger.before, trigger.after) = (bits.of(term), before, after);
+                (trigger.bit, trigger.before, trigger.after) = (bit(term), before, after);
             }
             alternative
                 .anchor_term()
@@ -123,7 +124,10 @@ impl Triggers {
             .for_each(|term| add(term, plain(Task::Style(term))));
 
         let sets = book.lexicon.term_sets.iter();
-        let of_sets: Vec<_> = sets.clone().map(|terms| bits.sketch(terms)).collect();
+        let of_sets: Vec<_> = sets
+            .clone()
+            .map(|terms| Sketch::of(terms.iter().map(|&term| bit(term).into())))
+            .collect();
         let sketch = |it: &Profile| Sketch::of([ALWAYS.into()]).with(&of_sets, &it.term_sets);
         let anchored = |terms: &Vec<u16>| {
             let lists = terms
@@ -188,31 +192,5 @@ impl Triggers {
             lists.items.extend([0; STEP]);
             lists
         }))
-    }
-}
-
-/// Deals out the bits of a sketch.
-struct Dealer {
-    of_term: Vec<u8>,
-    last: u8,
-}
-
-impl Dealer {
-    fn of(&mut self, term: u16) -> u8 {
-        let Some(bit) = self.of_term.get_mut(usize::from(term)) else {
-            return ALWAYS;
-        };
-        if *bit == ALWAYS {
-            self.last = self.last.checked_add(1).unwrap_or(ALWAYS + 1);
-            *bit = self.last;
-        }
-        *bit
-    }
-
-    fn sketch(&self, terms: &[u16]) -> Sketch {
-        let bits = terms
-            .iter()
-            .filter_map(|&term| self.of_term.get(usize::from(term)));
-        Sketch::of(bits.map(|&bit| bit.into()))
     }
 }

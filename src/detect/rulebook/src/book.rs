@@ -198,6 +198,9 @@ pub enum Side {
 /// A choice of concepts. Its phrases are found through [`Index`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Term {
+    /// Its bit in a sketch of the words around an anchor, if it is some alternative's first need.
+    /// Bit 0 is that of all other terms, and is always set.
+    pub bit: u8,
     /// The most words that one of its phrases has before its key word.
     pub before_key: u8,
     /// The most words that one of its phrases has after its key word.

@@ -68,6 +68,14 @@ impl Matcher<'_> {
             return Some((self.alternative(alternative, word)?, evidence(alternative)));
         }
         self.budget.spend(4 + signs.0.len()).then_some(())?;
+        let since = |sign: &Sign| self.words.start(sign.word)..self.words.start(word);
+        if signs
+            .0
+            .last()
+            .is_some_and(|last| self.separates(since(last), true))
+        {
+            signs.clear();
+        }
         signs.0.retain(|sign| word <= sign.last);
         // A repeat takes the place of the earlier sign if it is real, which keeps the list short.
         let mut hit = None;
@@ -102,9 +110,7 @@ impl Matcher<'_> {
             sign.hit = sign
                 .hit
                 .or_else(|| self.alternative(alternative, sign.word));
-            let in_string =
-                |hit: &Hit| all.is_none_or(|all| !self.separates(hit.to..all.from, true));
-            if let Some(hit) = sign.hit.filter(in_string) {
+            if let Some(hit) = sign.hit {
                 (all, taken) = (
                     Some(all.map_or(hit, |all| all.with(hit))),
                     taken | evidence(alternative),

@@ -1,8 +1,10 @@
 //! Chooses where the scanner starts on an alternative, and what it checks first. Only speed
 //! depends on these choices.
 
+use std::collections::BTreeSet;
+
 use super::vocabulary::Resolved;
-use crate::{Alternative, Need, Shape};
+use crate::{Alternative, Need, Shape, Term};
 
 /// Makes the rarest term the anchor, and lists what must be near it.
 pub(super) fn choose_anchor(
@@ -80,4 +82,26 @@ fn need(alternative: &Alternative, terms: &[&Resolved], step: u8) -> Option<Need
         before,
         after,
     })
+}
+
+/// The terms, each first need with its bit. When bits run out, the rarest needs share them.
+pub(super) fn with_bits(resolved: &[Resolved], alternatives: &[Alternative]) -> Vec<Term> {
+    let mut terms: Vec<_> = resolved
+        .iter()
+        .map(|resolved| resolved.term.clone())
+        .collect();
+    let needed = alternatives
+        .iter()
+        .filter_map(|it| Some(usize::from(it.needs.first()?.term)));
+    let by_frequency: BTreeSet<_> = needed
+        .filter_map(|term| Some((resolved.get(term)?.frequency, term)))
+        .collect();
+    let mut loads: BTreeSet<(u64, u8)> = (1..=u8::MAX).map(|bit| (0, bit)).collect();
+    for (frequency, term) in by_frequency.into_iter().rev() {
+        if let (Some(term), Some((load, bit))) = (terms.get_mut(term), loads.pop_first()) {
+            term.bit = bit;
+            loads.insert((load + frequency, bit));
+        }
+    }
+    terms
 }

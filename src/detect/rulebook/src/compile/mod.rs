@@ -48,11 +48,7 @@ pub fn compile(sources: &Sources) -> Result<Book, String> {
             "the rules name more than {MAX_TERMS} distinct terms"
         ));
     }
-    let terms = concepts
-        .terms
-        .iter()
-        .map(|resolved| resolved.term.clone())
-        .collect();
+    let terms = anchor::with_bits(&concepts.terms, &rules.alternatives);
     let (lexicon, keys) = concepts.lexicon()?;
     let literals = literal::literals(&sources.pattern_rules, &alphabet, &frequencies)?;
     let index = index::index(
