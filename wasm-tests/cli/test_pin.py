@@ -2,6 +2,7 @@
 
 import json
 import ssl
+from urllib.parse import urlsplit
 
 import pytest
 import trustme
@@ -86,15 +87,22 @@ def test_a_poisoned_tool_is_pinned_only_under_an_exception():
     "tools",
     [
         {STATELESS: [*TOOLS, tool("mail", "Does more.")]},
-        {STATELESS: TOOLS, STATEFUL: [tool("mail", "Does more.")]},
         {STATELESS: [*TOOLS[:2], tool("mail *")]},
     ],
-    ids=["twice", "by-era", "odd-name"],
+    ids=["twice", "odd-name"],
 )
 def test_a_tool_that_one_pin_cannot_cover_is_left_out(tools):
     listed = pin(Catalogue(tools), "--json")
     assert (listed.status, set(listed.json["pins"])) == (1, {"search", "fetch"})
     assert len(listed.json["left_out"]) == 1
+
+
+def test_a_tool_that_differs_by_era_passes_the_filter_in_both():
+    catalogue = Catalogue({STATELESS: TOOLS, STATEFUL: [tool("mail", "Does more.")]})
+    approved = pins(catalogue)
+    assert len(approved["mail"]) == 2
+    with serving(catalogue) as url, start(policy(pins=approved), urlsplit(url).port) as envoy:
+        assert run("pin", f"{envoy.url}/mcp", "--json").json["pins"] == approved
 
 
 def test_credentials_are_sent_and_never_shown():

@@ -113,9 +113,9 @@ fn add(bucket: &mut Vec<u8>, fresh: Window) -> (Window, bool) {
         });
     // The lowest count goes: that can forgive a few requests, but never refuses an innocent one.
     let is_full = windows.len() >= WINDOWS_PER_BUCKET;
-    if is_full {
-        windows.sort_unstable_by_key(|window| std::cmp::Reverse(window.count));
-        windows.pop();
+    let counts = windows.iter().map(|window| window.count).zip(0..);
+    if let Some((_, lowest)) = counts.min().filter(|_| is_full) {
+        windows.swap_remove(lowest);
     }
     bucket.clear();
     windows

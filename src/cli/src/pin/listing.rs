@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use anyhow::{Result, ensure};
-use mcp_shield_core::config::Direction;
+use mcp_shield_core::config::{Direction, Pin};
 use mcp_shield_core::events::{WITHHELD, safe_name};
 use mcp_shield_core::inspect::Inspection;
 use mcp_shield_core::policy::{Endpoint, Scope, pins};
@@ -25,20 +25,23 @@ type Verdict = Result<(), &'static str>;
 const ODD_NAME: &str = "its name is missing, is not plain, or matches a detector";
 const UNINSPECTED: &str = "its definition is too deep or too costly to inspect";
 const FLAGGED: &str = "a detector matches; if that is harmless, give a --config with an exception";
-const TWO_DEFINITIONS: &str = "it has two definitions; if they go by era, choose a --protocol";
+const TWO_DEFINITIONS: &str = "it is listed with two definitions in one protocol era";
 
 #[derive(Default, Serialize)]
 pub struct Listing {
     /// The protocol revisions in which the tools were listed.
     pub revisions: Vec<String>,
-    pub pins: BTreeMap<String, String>,
+    pub pins: BTreeMap<String, Pin>,
     left_out: BTreeMap<String, &'static str>,
     findings: Vec<Hit>,
     /// Against the configuration's pins, if there is one.
     changes: Option<BTreeMap<String, Change>>,
     /// Of every tool that has one, pinned or not.
     #[serde(skip)]
-    digests: BTreeMap<String, String>,
+    digests: BTreeMap<String, BTreeSet<String>>,
+    /// What each tool was listed with in the era that is being read.
+    #[serde(skip)]
+    in_this_era: BTreeMap<String, String>,
 }
 
 #[derive(Serialize)]
@@ -50,6 +53,11 @@ enum Change {
 }
 
 impl Listing {
+    /// A server may define a tool differently in each era, and its pin then has both digests.
+    pub fn begin_era(&mut self) {
+        self.in_this_era.clear();
+    }
+
     pub fn add_page(&mut self, page: Value, endpoint: &Endpoint) -> Result<()> {
         ensure!(
             rpc::tool_lists(page).next().is_some(),
@@ -73,13 +81,21 @@ impl Listing {
             return Err(ODD_NAME);
         }
         let digest = pins::digest(definition).ok_or(UNINSPECTED)?;
-        if let Some(earlier) = self.digests.get(name) {
-            return (*earlier == digest).then_some(()).ok_or(TWO_DEFINITIONS);
+        let earlier = self.in_this_era.insert(name.into(), digest.clone());
+        if earlier.is_some_and(|earlier| earlier != digest) {
+            return Err(TWO_DEFINITIONS);
         }
-        self.digests.insert(name.into(), digest.clone());
+        let digests = self.digests.entry(name.into()).or_default();
+        if !digests.insert(digest.clone()) {
+            return Ok(());
+        }
+        let pin = match digests.len() {
+            1 => Pin::One(digest),
+            _ => Pin::Several(digests.iter().cloned().collect()),
+        };
         self.scan(name, definition, endpoint)?;
         if !self.left_out.contains_key(name) {
-            self.pins.insert(name.into(), digest);
+            self.pins.insert(name.into(), pin);
         }
         Ok(())
     }
@@ -100,13 +116,13 @@ impl Listing {
         verdict
     }
 
-    pub fn compare(&mut self, approved: &BTreeMap<String, String>) {
+    pub fn compare(&mut self, approved: &BTreeMap<String, Pin>) {
         let names: BTreeSet<_> = approved.keys().chain(self.digests.keys()).collect();
         let changes = names.into_iter().filter_map(|name| {
             let change = match (approved.get(name), self.digests.get(name)) {
                 (None, _) => Change::New,
                 (_, None) => Change::Gone,
-                (Some(old), Some(new)) if hex_of(old).eq_ignore_ascii_case(hex_of(new)) => {
+                (Some(old), Some(new)) if new.iter().all(|digest| approves(old, digest)) => {
                     return None;
                 }
                 _ => Change::Changed,
@@ -119,6 +135,12 @@ impl Listing {
     pub fn needs_attention(&self) -> bool {
         !self.left_out.is_empty() || self.changes.iter().any(|changes| !changes.is_empty())
     }
+}
+
+fn approves(pin: &Pin, digest: &str) -> bool {
+    pin.digests()
+        .iter()
+        .any(|approved| hex_of(approved).eq_ignore_ascii_case(hex_of(digest)))
 }
 
 fn hex_of(digest: &str) -> &str {

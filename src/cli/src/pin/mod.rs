@@ -80,13 +80,13 @@ pub fn run(args: &Args) -> Result<Status> {
     Ok(Status::findings_if(listing.needs_attention()))
 }
 
-/// One pin serves the clients of both eras, so it must hold in both.
 fn list(server: &Server, eras: &[Era], endpoint: &Endpoint) -> Result<Listing> {
     let mut listing = Listing::default();
     let mut refusals = Vec::new();
     for &era in eras {
         match Session::open(server, era) {
             Ok(mut session) => {
+                listing.begin_era();
                 let listed = session.list_tools(|page| listing.add_page(page, endpoint));
                 listed.context("cannot list the tools")?;
                 listing.revisions.push(session.revision().into());

@@ -191,6 +191,10 @@ fn callers() {
             "too-wide callers[0].tools_allowed",
         ),
         (
+            json!({"tools_allowed": ["x"], "callers": [caller("a", json!({"tools_allowed": []}))]}),
+            "too-wide callers[0].tools_allowed",
+        ),
+        (
             json!({"tools_denied": ["x"], "callers": [caller("a", json!({"tools_denied": ["y"]}))]}),
             "too-wide callers[0].tools_denied",
         ),

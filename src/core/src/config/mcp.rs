@@ -61,7 +61,7 @@ pub struct Mcp {
     /// The `payload_in_metadata` key under which `jwt_authn` leaves verified claims.
     pub jwt_metadata_key: String,
     /// Up to 5000 approved tool definitions, as `mcp-shield pin` prints them.
-    pub pins: BTreeMap<String, String>,
+    pub pins: BTreeMap<String, Pin>,
     /// The largest request, in KiB.
     pub max_request_kb: Bounded<1, 1024>,
     /// The largest JSON body or event that is inspected, in KiB.
@@ -115,6 +115,27 @@ impl Default for Mcp {
             rate_per_tool: BTreeMap::new(),
             rate_limit_reply: RateLimitReply::Http,
             exempt_paths: Vec::new(),
+        }
+    }
+}
+
+/// A tool's approved definition, or several: one for each protocol era or server version.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(untagged, expecting = "must be a digest, or a list of digests")]
+pub enum Pin {
+    /// `sha256:` and 64 hexadecimal digits.
+    One(String),
+    /// Up to 8 digests.
+    Several(Vec<String>),
+}
+
+impl Pin {
+    /// The digests as they were written.
+    pub fn digests(&self) -> &[String] {
+        match self {
+            Self::One(digest) => std::slice::from_ref(digest),
+            Self::Several(digests) => digests,
         }
     }
 }

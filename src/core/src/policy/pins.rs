@@ -10,13 +10,14 @@ use sha2::{Digest, Sha256};
 
 use super::callers::sha256;
 use super::names::exact_name;
-use crate::config::{ConfigError, Located, require};
+use crate::config::{self, ConfigError, Located, each, require};
 use crate::host::Host;
 use crate::refusal::Cause;
 use crate::shared_data::SharedData;
 use crate::wire::json::{Kind, Value};
 
 const MAX_PINS: usize = 5000;
+const MAX_DIGESTS: usize = 8;
 /// A definition that nests deeper has no digest, and counts as changed.
 const MAX_DEPTH: usize = 128;
 /// The longest definition whose approved bytes are kept, to save hashing it again.
@@ -81,7 +82,8 @@ pub struct Pins {
 }
 
 struct Pin {
-    hash: [u8; 32],
+    hashes: Vec<[u8; 32]>,
+    mark: Mark,
     approved_source: RefCell<Vec<u8>>,
 }
 
@@ -89,8 +91,21 @@ struct Pin {
 type Mark = [u8; 8];
 
 impl Pin {
-    fn mark(&self) -> Mark {
-        self.hash.first_chunk().copied().unwrap_or_default()
+    fn compile(pin: &config::Pin) -> Result<Self, ConfigError> {
+        require(!pin.digests().is_empty(), "must have a digest")?;
+        let hashes = match pin {
+            config::Pin::One(digest) => vec![sha256(digest)?],
+            config::Pin::Several(digests) => each(digests, MAX_DIGESTS, |digest| sha256(digest))?,
+        };
+        let mark = Sha256::digest(hashes.as_flattened())
+            .first_chunk()
+            .copied()
+            .unwrap_or_default();
+        Ok(Self {
+            hashes,
+            mark,
+            approved_source: RefCell::default(),
+        })
     }
 
     fn approves(&self, definition: Value) -> bool {
@@ -98,7 +113,7 @@ impl Pin {
         if *self.approved_source.borrow() == source {
             return true;
         }
-        let approves = hash(definition) == Some(self.hash);
+        let approves = hash(definition).is_some_and(|hash| self.hashes.contains(&hash));
         if approves && source.len() <= MAX_REMEMBERED_BYTES {
             self.approved_source.replace(source.into());
         }
@@ -115,25 +130,22 @@ pub(crate) struct Sightings {
 
 impl Pins {
     pub(super) fn compile(
-        pins: &BTreeMap<String, String>,
+        pins: &BTreeMap<String, config::Pin>,
         endpoint_key: &str,
     ) -> Result<Self, ConfigError> {
         require(
             pins.len() <= MAX_PINS,
             format_args!("may have up to {MAX_PINS} entries"),
         )?;
-        let by_name = pins.iter().map(|(name, digest)| {
-            let hash = exact_name(name).and(sha256(digest)).at(name)?;
-            Ok((
+        let mut by_name = BTreeMap::new();
+        for (name, pin) in pins {
+            by_name.insert(
                 name.clone(),
-                Pin {
-                    hash,
-                    approved_source: RefCell::default(),
-                },
-            ))
-        });
+                exact_name(name).and(Pin::compile(pin)).at(name)?,
+            );
+        }
         Ok(Self {
-            by_name: by_name.collect::<Result<_, ConfigError>>()?,
+            by_name,
             shared_key: format!("{endpoint_key}/changed"),
         })
     }
@@ -153,7 +165,7 @@ impl Pins {
             return Ok(());
         };
         let (changed, _) = host.load(&self.shared_key);
-        if changed.as_chunks().0.contains(&pin.mark()) {
+        if changed.as_chunks().0.contains(&pin.mark) {
             return Err(Cause::ToolChanged);
         }
         Ok(())
@@ -170,10 +182,10 @@ impl Pins {
             return Ok(());
         };
         if pin.approves(definition) {
-            sightings.approved.insert(pin.mark());
+            sightings.approved.insert(pin.mark);
             return Ok(());
         }
-        sightings.changed.insert(pin.mark());
+        sightings.changed.insert(pin.mark);
         Err(Cause::ToolChanged)
     }
 

@@ -51,7 +51,11 @@ fn replaced_lists(at: &At, mcp: &Mcp, caller: &Caller) {
             let message = "a client that matches no caller has no allow list, and so may do more than this one";
             at.key(&kind.allow_setting()).warn(Code::TooWide, message);
         }
-        // An empty list plainly lifts the endpoint's. One with entries looks like an addition.
+        if own.allowed.is_empty() && !everyone.allowed.is_empty() {
+            let message = "an empty allow list allows everything; write [\"*\"] if that is meant";
+            at.key(&kind.allow_setting()).warn(Code::TooWide, message);
+        }
+        // An empty deny list plainly lifts the endpoint's. One with entries looks like an addition.
         let freed = everyone.denied.iter().find(|name| own.allows(name));
         if let Some(name) = freed.filter(|_| !own.denied.is_empty()) {
             let message =
