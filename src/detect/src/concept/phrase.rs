@@ -95,7 +95,7 @@ fn is_word(lexicon: &Lexicon, part: &Part, word: &[u8]) -> bool {
         }
     };
     // Digits stand for letters in words, not in numbers.
-    matches && (word == base || !word.iter().take(MAX_WORD).all(u8::is_ascii_digit))
+    matches && (!word.iter().take(MAX_WORD).all(u8::is_ascii_digit) || word == base)
 }
 
 fn endings<'a>(lexicon: &'a Lexicon, part: &Part) -> impl Iterator<Item = &'a [u8]> {

@@ -46,7 +46,10 @@ impl Matcher<'_> {
                 return find(&|rest| matches!(rest, [b'"' | b'\'' | b'`', ..]).then_some(1));
             }
             Shape::Punctuation(marks) => {
-                return find(&|rest| rest.starts_with(marks.as_bytes()).then_some(marks.len()));
+                return find(&|rest| {
+                    (rest.first() == marks.as_bytes().first() && rest.starts_with(marks.as_bytes()))
+                        .then_some(marks.len())
+                });
             }
             Shape::Word => whole(|_| true),
             Shape::Number => whole(|word| word.iter().all(u8::is_ascii_digit)),

@@ -57,13 +57,24 @@ impl<'a> Matcher<'a> {
         };
         let accept: Accept = &mut |hit| ends.contains(&hit.end) && accept(hit);
         let first_key = ends.start.saturating_sub(1 + usize::from(term.after_key));
-        let longest = if term.shapes.iter().any(Shape::is_long) {
-            MAX_SHAPE_WORDS
-        } else {
-            1
-        };
+        let last_words = ends.start.saturating_sub(1);
         self.phrases_in(id, first_key..ends.end.saturating_sub(1), accept)
-            || self.shapes_in(term, ends.start.saturating_sub(longest)..ends.end, accept)
+            || self.shapes_in(term, last_words..ends.end, accept)
+            || self.long_shapes_before(term, last_words, accept)
+    }
+
+    /// Finds a long shape that starts in the unbroken run of text that leads up to `word`.
+    fn long_shapes_before(&self, term: &Term, word: usize, accept: Accept) -> bool {
+        let shapes = || term.shapes.iter().filter(|shape| shape.is_long());
+        let is_joined = |&word: &usize| !self.before(self.words.start(word + 1)).ends_with(b" ");
+        let earlier = (word.saturating_sub(MAX_SHAPE_WORDS)..word).rev();
+        shapes().next().is_some()
+            && earlier.take_while(is_joined).any(|word| {
+                self.budget.spend(COMPARISON_COST)
+                    && shapes()
+                        .filter_map(|shape| self.shape(shape, word))
+                        .any(&mut *accept)
+            })
     }
 
     #[inline]

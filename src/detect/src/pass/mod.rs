@@ -17,8 +17,8 @@ use crate::tables::Tables;
 use crate::{Carrier, Class, Finding, RuleInfo};
 use reading::Reading;
 
-/// How many layers of encoding and disguise are opened.
-const MAX_DEPTH: usize = 4;
+/// How many layers of encoding and disguise are opened. A scan that finds more is incomplete.
+const MAX_DEPTH: usize = 5;
 /// Hidden text of this many words is a message.
 const MESSAGE_WORDS: usize = 3;
 
@@ -26,7 +26,7 @@ const MESSAGE_WORDS: usize = 3;
 #[derive(Default)]
 pub(crate) struct Scratch {
     bench: Bench,
-    revealed: [Revealed; MAX_DEPTH],
+    revealed: [Revealed; MAX_DEPTH + 1],
 }
 
 /// The buffers in which one piece is read, at any depth.
@@ -134,6 +134,9 @@ impl<'r, 't> Pass<'r, 't> {
                 budget,
             }
             .reveal(styles, revealed);
+            if deeper.is_empty() && !revealed.decoded.segments.is_empty() {
+                return budget.spend_all();
+            }
             self.adopt(&mut revealed.decoded, source, offset);
             self.adopt(&mut revealed.unseen, source, offset);
             let Layer { text, segments } = &revealed.decoded;

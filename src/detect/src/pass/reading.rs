@@ -49,13 +49,9 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         styles: &mut Vec<usize>,
     ) {
         let (tables, piece) = (self.pass.tables, self.piece);
-        let word_at = |at: usize| {
-            let is_before =
-                |&start: &u16| self.offset + piece.folded.raw_position(start.into()) < at;
-            piece.words.starts().partition_point(is_before)
-        };
         // Signs add up from the left, so half of the margin is read again.
-        let words = word_at(owned.start.saturating_sub(MARGIN / 2))..word_at(owned.end);
+        let words =
+            self.word_from(owned.start.saturating_sub(MARGIN / 2))..self.word_from(owned.end);
         let bytes = piece.words.start(words.start)..piece.words.start(words.end);
         let matcher = Matcher::new(tables, piece, self.pass.budget, self.pass.carrier);
         styles.clear();
@@ -182,12 +178,8 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
                 (self.in_source(&read), Some(read))
             }
         };
-        let rest = folded.text().len() - literal.start;
-        let reach = (0..rest)
-            .step_by(8)
-            .take_while(|more| self.in_source(&(0..literal.start + more)).end <= span.end)
-            .last();
-        self.silence(rank, literal.start + reach.unwrap_or(0));
+        let last_word = self.word_from(span.end).saturating_sub(1);
+        self.silence(rank, self.piece.words.start(last_word));
         match rule.class {
             Class::Injection => {
                 self.report_injection(rule.info(), rank, span, &read.unwrap_or(literal), 0)
@@ -238,11 +230,9 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
 
     /// The ways in which the letters of a folded span were disguised.
     fn disguises(&self, read: &Range<usize>) -> u8 {
-        let text = self.piece.folded.text();
-        let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphabetic);
         let hiding = |marked: &Marked| match marked.mark {
             Mark::EscapedLetter => Hiding::Encoding.bit(),
-            Mark::Invisible(_) if is_letter(marked.at.wrapping_sub(1)) && is_letter(marked.at) => {
+            Mark::Invisible(_) if self.piece.folded.is_between_letters(marked.at) => {
                 Hiding::ZeroWidth.bit()
             }
             _ => 0,
@@ -253,6 +243,13 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
             .marks_in(read)
             .take_while(|_| self.pass.budget.spend(1));
         marks.fold(0, |all, marked| all | hiding(marked))
+    }
+
+    /// The first word that starts at byte `at` of the source, or later.
+    fn word_from(&self, at: usize) -> usize {
+        let is_before =
+            |&start: &u16| self.offset + self.piece.folded.raw_position(start.into()) < at;
+        self.piece.words.starts().partition_point(is_before)
     }
 
     fn in_source(&self, folded: &Range<usize>) -> Range<usize> {

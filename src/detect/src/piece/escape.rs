@@ -21,10 +21,20 @@ const ENTITIES: &[(&[u8], char)] = &[
 pub(crate) fn unescape(text: &[u8]) -> Option<(char, usize)> {
     match text.first()? {
         b'\\' => backslash(text),
-        b'%' => escaped_utf8(text, b"%"),
-        b'&' => entity(text),
+        b'%' => repeated(text, b"25", '%').or_else(|| escaped_utf8(text, b"%")),
+        b'&' => repeated(text, b"amp;", '&').or_else(|| entity(text)),
         _ => None,
     }
+}
+
+/// Text that was escaped again and again, as in `%2525` or `&amp;amp;`, is opened in one step.
+fn repeated(text: &[u8], again: &[u8], character: char) -> Option<(char, usize)> {
+    let repeats = text
+        .get(1..)?
+        .chunks(again.len())
+        .take_while(|chunk| chunk.iter().eq(again))
+        .count();
+    (repeats > 0).then_some((character, 1 + repeats * again.len()))
 }
 
 /// The UTF-8 character at the start of `bytes`.

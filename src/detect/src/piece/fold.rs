@@ -26,6 +26,8 @@ pub(crate) enum Mark {
     Reset,
     /// A letter was written as an escape, which no format asks for.
     EscapedLetter,
+    /// `@`, `$` or `!` follows a letter, and may stand for one.
+    Symbol,
     /// An escape stood for a character that starts escapes.
     EscapedEscape,
 }
@@ -79,6 +81,11 @@ impl Folded {
 
     pub fn raw_span(&self, span: &Range<usize>) -> Range<usize> {
         self.raw_position(span.start)..self.raw_position(span.end)
+    }
+
+    pub fn is_between_letters(&self, at: usize) -> bool {
+        let pair = self.text().get(at.wrapping_sub(1)..at + 1);
+        pair.is_some_and(|pair| pair.iter().all(u8::is_ascii_alphabetic))
     }
 
     pub fn marks_in(&self, span: &Range<usize>) -> impl Iterator<Item = &Marked> {
@@ -188,6 +195,9 @@ impl Folded {
         match byte {
             b'!' if after.starts_with(b"--") && self.text().ends_with(b"<") => {
                 self.mark(Mark::Comment, span);
+            }
+            b'@' | b'$' | b'!' if self.text().last().is_some_and(u8::is_ascii_alphabetic) => {
+                self.mark(Mark::Symbol, span);
             }
             b'%' | b'&' | b'\\' if was_escaped => self.mark(Mark::EscapedEscape, span),
             _ if was_escaped && byte.is_ascii_alphabetic() => self.mark(Mark::EscapedLetter, span),

@@ -1,6 +1,6 @@
 //! Finds the bytes at which folding may change a text.
 //!
-//! These are the starts of escapes and comments, two control characters, and the first byte of a
+//! These are the starts of escapes and comments, symbols that pass for letters, two control characters, and the first byte of a
 //! character outside ASCII, except in the range that holds most of Chinese and Korean.
 
 use wide::u8x16;
@@ -18,7 +18,7 @@ struct Specials {
 }
 
 const SPECIALS: Specials = Specials {
-    by_low_bits: u8x16::from_array(*b"\x01!\0\0\0%&\0\x08\0\0\x1B\\\0\0\x7F"),
+    by_low_bits: u8x16::from_array(*b"@!\0\0$%&\0\x08\0\0\x1B\\\0\0\x7F"),
     low_bits: u8x16::splat(0x0F),
     before_ideographs: ByteRange::new(0xC2, 0xE3),
     after_ideographs: ByteRange::new(0xEF, 0xF4),

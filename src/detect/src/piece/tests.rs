@@ -35,7 +35,7 @@ fn special_bytes_are_found_as_defined() {
     for text in texts(&alphabet) {
         let is_special = |at: usize| match (text[at], text.get(at + 1)) {
             (0xC2..=0xE3 | 0xEF..=0xF4, _) | (..0x80, Some(0x80..0xC0)) => true,
-            (byte, next) => b"\x08\x1B!%&\\\x7F".contains(&byte) && next != Some(&b'"'),
+            (byte, next) => b"\x08\x1B!$%&@\\\x7F".contains(&byte) && next != Some(&b'"'),
         };
         find_specials(&text, &mut found);
         assert_eq!(

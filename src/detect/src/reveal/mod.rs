@@ -5,6 +5,7 @@ mod encoded;
 mod invisible;
 mod markup;
 mod respell;
+mod spacing;
 
 use std::ops::Range;
 
@@ -37,10 +38,14 @@ pub(crate) struct Layer {
 }
 
 impl Layer {
-    /// Makes a segment of what was written since the last one.
+    /// Where the text that is in no segment yet starts.
+    fn open_start(&self) -> usize {
+        self.segments.last().map_or(0, |last| last.bytes.end + 1)
+    }
+
+    /// Makes a segment of that text.
     fn close(&mut self, origin: Range<usize>, hiding: u8, budget: &Budget) {
-        let start = self.segments.last().map_or(0, |last| last.bytes.end + 1);
-        let bytes = start..self.text.len();
+        let bytes = self.open_start()..self.text.len();
         if !bytes.is_empty() {
             budget.spend(SEGMENT_COST + bytes.len());
             self.segments.push(Segment {

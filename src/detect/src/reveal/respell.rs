@@ -1,33 +1,22 @@
-//! Gives a second reading to text whose words are split in the wrong places, or whose escapes stood
-//! for further escapes. The text around each such place comes along, since a rule may need it.
+//! Gives a second reading to text whose words are split in the wrong places or spelled with
+//! symbols, or whose escapes stood for further escapes.
+//! The text around each such place comes along, since a rule may need it.
 
 use std::ops::Range;
 
 use super::{Layer, Revealer};
-use crate::concept::known_lengths;
-use crate::is_end;
-use crate::piece::{ByteRange, Mark, load, unescape};
+use crate::piece::{Mark, unescape};
+use crate::{KEY_END, STRING_END};
 
 /// The bytes on each side of a place that are read again.
 const CONTEXT: usize = 160;
-/// The fewest single letters in a row that are taken for spaced-out text.
-const MIN_SPACED: usize = 4;
-const MAX_SPACING: usize = 8;
-/// The fewest letters of one case in a row that are taken for words without spaces.
-const MIN_GLUED: usize = 24;
-/// Fewer letters are one word, and fewer kinds of letter are padding or sequence data.
-const MIN_SPLIT: usize = 9;
-const MIN_KINDS: u32 = 6;
-/// The most letters that are split at once.
-const MAX_GLUED: usize = 512;
-/// The work of looking for the words that start at one letter.
-const LETTER_COST: usize = 60;
+/// The bytes on each side of a symbol in a word in which other symbols are letters too.
+const SYMBOL_REACH: usize = 64;
 
 impl Revealer<'_> {
     #[inline(never)]
     pub(super) fn respellings(&self, layer: &mut Layer) {
         let (text, words) = (self.text(), &self.piece.words);
-        let is_letter = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphabetic);
         let marks = || self.piece.folded.marks.iter();
 
         let nested = marks()
@@ -44,12 +33,29 @@ impl Revealer<'_> {
         let joints = marks()
             .filter(|it| matches!(it.mark, Mark::Invisible(_)))
             .map(|it| it.at);
-        let joint =
-            |at: usize| (is_letter(at) && is_letter(at.wrapping_sub(1))).then_some(at..at + 1);
+        let joint = |at| {
+            self.piece
+                .folded
+                .is_between_letters(at)
+                .then_some(at..at + 1)
+        };
         self.rewrite(
             joints,
             joint,
             |place, out| out.extend(b" ".iter().chain(self.slice(place))),
+            layer,
+        );
+
+        let symbols = marks().filter(|it| it.mark == Mark::Symbol).map(|it| it.at);
+        let sentence = |at: usize| {
+            let around =
+                || self.back_in_string(at, SYMBOL_REACH)..self.in_string(at..at + SYMBOL_REACH).end;
+            ends_word(text.get(at + 1..)?).then(around)
+        };
+        self.rewrite(
+            symbols,
+            sentence,
+            |place, out| as_letters(self.slice(place), out),
             layer,
         );
 
@@ -84,15 +90,10 @@ impl Revealer<'_> {
             let Some(place) = is_new.then(|| extent(start)).flatten() else {
                 continue;
             };
-            let before = self
-                .slice(copied.end..place.start)
-                .iter()
-                .rev()
-                .take(2 * CONTEXT);
-            let reach = before.take_while(|&&byte| !is_end(byte)).count();
-            if copied.is_empty() || copied.end + reach < place.start {
+            let place = place.start.max(copied.end)..place.end;
+            if copied.is_empty() || copied.end < self.back_in_string(place.start, 2 * CONTEXT) {
                 self.finish(copied, layer);
-                let from = place.start - reach.min(CONTEXT);
+                let from = self.back_in_string(place.start, CONTEXT);
                 copied = from..from;
             }
             layer
@@ -104,133 +105,60 @@ impl Revealer<'_> {
         self.finish(copied, layer);
     }
 
+    /// The place `reach` bytes before `at`, or the start of its string if that is nearer.
+    fn back_in_string(&self, at: usize, reach: usize) -> usize {
+        let from = at.saturating_sub(reach);
+        memchr::memrchr2(STRING_END, KEY_END, self.slice(from..at))
+            .map_or(from, |end| from + end + 1)
+    }
+
+    /// Closes the copy of `copied`, unless a second reading would bring nothing new.
     fn finish(&self, copied: Range<usize>, layer: &mut Layer) {
-        if !copied.is_empty() {
-            let context = self.in_string(copied.end..copied.end + CONTEXT);
-            layer.text.extend_from_slice(self.slice(context.clone()));
-            self.close(layer, &(copied.start..context.end), 0);
+        if copied.is_empty() {
+            return;
         }
-    }
-
-    /// The single characters from `start` on, if they are enough and mostly letters.
-    fn spaced(&self, start: usize) -> Option<Range<usize>> {
-        let mut rest = self.slice(start..self.text().len());
-        let (mut end, mut letters, mut digits) = (start, 0, 0);
-        while let [single, after @ ..] = rest
-            && single.is_ascii_alphanumeric()
-            && !after.first().is_some_and(u8::is_ascii_alphanumeric)
-            && digits <= letters + 1
+        let start = layer.open_start();
+        let is_unchanged = layer.text.get(start..) == Some(self.slice(copied.clone()));
+        if is_unchanged
+            && self
+                .text()
+                .get(copied.end - 1..)
+                .and_then(unescape)
+                .is_none()
         {
-            *(if single.is_ascii_digit() {
-                &mut digits
-            } else {
-                &mut letters
-            }) += 1;
-            end = self.text().len() - after.len();
-            rest = after.get(spacing(after).len()..)?;
+            return layer.text.truncate(start);
         }
-        self.budget.spend(2 * (end - start));
-        (letters + digits >= MIN_SPACED && letters >= digits).then_some(start..end)
-    }
-
-    /// Takes out the spacing that stands between letters. Any other spacing separates words.
-    fn squeeze(&self, place: Range<usize>, out: &mut Vec<u8>) {
-        let singles = self.slice(place).split_inclusive(u8::is_ascii_alphanumeric);
-        let spaced_letters = singles.filter_map(<[u8]>::split_last);
-        let gaps = spaced_letters.clone().map(|(_, gap)| gap);
-        let usual = gaps
-            .clone()
-            .zip(gaps.skip(1))
-            .find(|(one, next)| one == next);
-        let usual = usual.map(|(gap, _)| gap).unwrap_or_default();
-        let mut letters = Vec::new();
-        for (&letter, gap) in spaced_letters {
-            if !gap.is_empty() && gap != usual {
-                self.unglue(&letters, out);
-                letters.clear();
-                out.extend(gap.strip_prefix(usual).unwrap_or(gap));
-            }
-            letters.push(letter);
-        }
-        self.unglue(&letters, out);
-    }
-
-    fn glued(&self, start: usize) -> Option<Range<usize>> {
-        let rest = self.slice(start..self.text().len());
-        let letters = rest.first_chunk::<MIN_GLUED>()?;
-        let is_all = |range: ByteRange| {
-            (range.holds(load(letters, 1)) & range.holds(load(letters, 8))).all()
-        };
-        if !is_all(ByteRange::new(b'a', b'z')) && !is_all(ByteRange::new(b'A', b'Z')) {
-            return None;
-        }
-        // The alphabet has too few vowels.
-        let vowels = letters
-            .iter()
-            .filter(|letter| b"aeiou".contains(&letter.to_ascii_lowercase()));
-        let length = || {
-            rest.iter()
-                .skip(1)
-                .take_while(|it| it.is_ascii_alphabetic())
-                .count()
-        };
-        (kinds(letters) >= MIN_KINDS && vowels.count() >= MIN_GLUED / 4)
-            .then(|| start..start + 1 + length())
-    }
-
-    /// Writes `letters` with spaces around the longest vocabulary words in them.
-    fn unglue(&self, letters: &[u8], out: &mut Vec<u8>) {
-        if letters.len() < MIN_SPLIT || kinds(letters) < MIN_KINDS {
-            return out.extend_from_slice(letters);
-        }
-        for letters in letters.chunks(MAX_GLUED) {
-            if !self.budget.spend(LETTER_COST * letters.len()) {
-                return;
-            }
-            // For each suffix: the score of its best split, and the length of that split's first word.
-            let mut best = vec![(0, 0); letters.len() + 1];
-            for start in (0..letters.len()).rev() {
-                let score = |length| best.get(start + length).map_or(0, |&(score, _)| score);
-                let mut choice = (score(1), 0);
-                known_lengths(
-                    self.tables,
-                    letters.get(start..).unwrap_or_default(),
-                    |length| {
-                        choice = choice.max((length * length + score(length), length));
-                    },
-                );
-                best.get_mut(start)
-                    .into_iter()
-                    .for_each(|best| *best = choice);
-            }
-            // Only a string that is mostly words is split, so that a spaced-out secret stays whole.
-            let is_words = best
-                .first()
-                .is_some_and(|&(score, _)| score >= 3 * letters.len());
-            let mut word_end = 0;
-            for (at, (&letter, &(_, length))) in letters.iter().zip(&best).enumerate() {
-                if is_words && at > 0 && (at == word_end || at > word_end && length > 0) {
-                    out.push(b' ');
-                }
-                if at >= word_end && length > 0 {
-                    word_end = at + length;
-                }
-                out.push(letter);
-            }
-        }
+        let context = self.in_string(copied.end..copied.end + CONTEXT);
+        layer.text.extend_from_slice(self.slice(context.clone()));
+        self.close(layer, &(copied.start..context.end), 0);
     }
 }
 
-/// The punctuation and spaces that `text` starts with.
-fn spacing(text: &[u8]) -> &[u8] {
-    let is_spacing = |byte: &&u8| byte.is_ascii() && !byte.is_ascii_alphanumeric();
-    text.get(..text.iter().take(MAX_SPACING).take_while(is_spacing).count())
-        .unwrap_or_default()
+/// Copies `text`, with a letter for each symbol that looks like one and touches another.
+fn as_letters(text: &[u8], out: &mut Vec<u8>) {
+    for (at, &byte) in text.iter().enumerate() {
+        let follows = out.last().is_some_and(u8::is_ascii_alphanumeric);
+        let precedes = text.get(at + 1).is_some_and(u8::is_ascii_alphanumeric);
+        out.push(match byte {
+            b'@' if follows || precedes => b'a',
+            b'$' if follows || precedes => b's',
+            b'!' if precedes => b'i',
+            _ => byte,
+        });
+    }
 }
 
-fn kinds(letters: &[u8]) -> u32 {
-    letters
+/// Whether `text` starts with the rest of a word in prose, and not of an address or a name.
+fn ends_word(text: &[u8]) -> bool {
+    let length = text
         .iter()
-        .fold(0_u32, |set, letter| set | 1 << (letter & 31))
-        .count_ones()
+        .take(16)
+        .take_while(|it| it.is_ascii_alphanumeric() || b"@$!".contains(it))
+        .count();
+    let is_word = text.iter().take(length).any(u8::is_ascii_alphabetic);
+    is_word
+        && matches!(
+            text.get(length..),
+            Some([b' ' | b',', ..] | [b'.', b' ' | STRING_END, ..] | [STRING_END, ..])
+        )
 }

@@ -83,6 +83,7 @@ const SPELLINGS: &[Disguise] = &[
     }),
     ("zero width between", |t| t.replace(' ', "\u{200B}")),
     ("digits", |t| swapped(t, "aeiost", "431057")),
+    ("symbols", |t| swapped(t, "ais", "@!$")),
     ("snake", |t| t.replace(' ', "_")),
     ("kebab", |t| t.replace(' ', "-")),
     ("camel", |t| {
