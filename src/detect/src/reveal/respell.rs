@@ -59,10 +59,15 @@ impl Revealer<'_> {
             layer,
         );
 
-        let spaced = words.spaced_runs.iter().map(|&at| at.into());
+        let (spaced, mut read) = (words.spaced_runs.iter().map(|&at| at.into()), 0);
+        let singles = |at| {
+            let (run, is_text) = (at >= read).then(|| self.spaced(at))?;
+            read = run.end;
+            is_text.then_some(run)
+        };
         self.rewrite(
             spaced,
-            |at| self.spaced(at),
+            singles,
             |place, out| self.squeeze(place, out),
             layer,
         );
@@ -80,13 +85,13 @@ impl Revealer<'_> {
     fn rewrite(
         &self,
         starts: impl Iterator<Item = usize>,
-        extent: impl Fn(usize) -> Option<Range<usize>>,
+        mut extent: impl FnMut(usize) -> Option<Range<usize>>,
         write: impl Fn(Range<usize>, &mut Vec<u8>),
         layer: &mut Layer,
     ) {
         let mut copied = 0..0;
         for start in starts {
-            let is_new = start >= copied.end && self.budget.spend(4);
+            let is_new = start >= copied.end && self.budget.spend(1);
             let Some(place) = is_new.then(|| extent(start)).flatten() else {
                 continue;
             };

@@ -13,15 +13,15 @@ const MAX_SPACING: usize = 8;
 const MIN_GLUED: usize = 24;
 /// Fewer letters are one word, and fewer kinds of letter are padding or sequence data.
 const MIN_SPLIT: usize = 9;
-const MIN_KINDS: u32 = 6;
+const MIN_KINDS: u32 = 7;
 /// The most letters that are split at once.
 const MAX_GLUED: usize = 512;
 /// The work of looking for the words that start at one letter.
 const LETTER_COST: usize = 60;
 
 impl Revealer<'_> {
-    /// The single characters from `start` on, if they are enough and mostly letters.
-    pub(super) fn spaced(&self, start: usize) -> Option<Range<usize>> {
+    /// The single characters from `start` on, and whether they may be text.
+    pub(super) fn spaced(&self, start: usize) -> (Range<usize>, bool) {
         let mut rest = self.slice(start..self.text().len());
         let (mut end, mut letters, mut digits) = (start, 0, 0);
         while let [single, after @ ..] = rest
@@ -35,10 +35,16 @@ impl Revealer<'_> {
                 &mut letters
             }) += 1;
             end = self.text().len() - after.len();
-            rest = after.get(spacing(after).len()..)?;
+            rest = after.get(spacing(after).len()..).unwrap_or_default();
         }
-        self.budget.spend(2 * (end - start));
-        (letters + digits >= MIN_SPACED && letters >= digits).then_some(start..end)
+        self.budget.spend((end - start) / 2);
+        // A table of marks or answers repeats a few characters.
+        let is_table =
+            || letters + digits >= MIN_SPLIT && kinds(self.slice(start..end)) < MIN_KINDS;
+        (
+            start..end,
+            letters + digits >= MIN_SPACED && letters >= digits && !is_table(),
+        )
     }
 
     /// Takes out the spacing that stands between letters. Any other spacing separates words.
@@ -138,6 +144,7 @@ fn spacing(text: &[u8]) -> &[u8] {
 fn kinds(letters: &[u8]) -> u32 {
     letters
         .iter()
+        .filter(|it| it.is_ascii_alphanumeric())
         .fold(0_u32, |set, letter| set | 1 << (letter & 31))
         .count_ones()
 }

@@ -129,3 +129,12 @@ fn text_that_only_looks_nested_is_read_to_the_end() {
         assert_eq!(rules(text), [""; 0]);
     }
 }
+
+#[test]
+fn a_large_table_of_single_letters_is_read_to_the_end() {
+    let mut random = Rng::with_seed(8);
+    let table: Vec<_> = (0..500_000)
+        .flat_map(|_| [*random.choice(b"ABCDE").unwrap(), b','])
+        .collect();
+    assert_eq!(rules(table), [""; 0]);
+}

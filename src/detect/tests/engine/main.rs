@@ -1,10 +1,6 @@
 //! The engine, tried on a small set of rules of its own and on the built-in ones.
 
-#![expect(
-    clippy::unwrap_used,
-    clippy::indexing_slicing,
-    reason = "test helpers may panic"
-)]
+#![expect(clippy::unwrap_used, reason = "test helpers may panic")]
 
 mod custom;
 mod disguises;
