@@ -1,5 +1,6 @@
 """Fixtures that hand each test a freshly configured filter in an Envoy that is already up."""
 
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
@@ -11,6 +12,9 @@ from harness.envoy import Setup
 from harness.shield import Shield, running
 
 pytest.register_assert_rewrite("harness.expect")
+
+# A run that is terminated unwinds as on Ctrl-C, and so stops the processes that it started.
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 DEFAULT = Setup()
 SMALL_BUFFERS = Setup(buffer_limit=32 * 1024)

@@ -15,6 +15,7 @@ from harness.shield import RejectedError
 
 DENY_DROP = policy(tools_denied=["drop"])
 TEXT = json.dumps(DENY_DROP, indent=2)
+TWO_RATES = json.dumps(policy(rate_per_tool={"a": 1, "b": 2}))
 FOREIGN = [
     "max_body_bytes",
     "rpm_per_ip",
@@ -133,7 +134,8 @@ def test_faulty_setting_is_rejected(guard, setting, value, hint):
         "trailing comma": (TEXT.replace('"drop"', '"drop",').encode(), ["comma"]),
         "curly quotes": (TEXT.replace('"enforce"', "“enforce”").encode(), ["line 2"]),
         "two objects": ((TEXT + TEXT).encode(), ["trailing"]),
-        "setting twice": (TEXT.replace("{", '{"mode": "off",', 1).encode(), ["mode", "twice"]),
+        "setting twice": (TEXT.replace("{", '{"mode": "off",', 1).encode(), ["duplicate", "mode"]),
+        "name twice": (TWO_RATES.replace('"b"', '"a"').encode(), ["rate_per_tool.a", "twice"]),
     },
 )
 def test_file_that_cannot_be_read_is_rejected_with_the_cause(guard, saved, words):
