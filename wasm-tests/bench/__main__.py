@@ -60,7 +60,8 @@ def section(title: str, text: str) -> None:
 
 
 def machine() -> str:
-    version = subprocess.check_output([os.environ["ENVOY"], "--version"], text=True).split("/")[1]
+    banner = subprocess.check_output([os.environ["ENVOY"], "--version"], text=True)
+    version = banner.partition("version: ")[2].split("/")[1]
     model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return f"Envoy {version} on {os.cpu_count()} cores of {(model or [platform.machine()])[0]}"
 

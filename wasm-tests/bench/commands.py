@@ -41,7 +41,7 @@ def row(command: str, file: Path, what: str, status: int) -> list[str]:
     return [
         f"`mcp-shield {command}` {what}",
         f"{seconds * 1000:,.0f}",
-        f"{rate:,.0f}",
+        f"{rate:,.1f}",
         f"{peak:.0f}",
     ]
 

@@ -54,15 +54,19 @@ def test_peers_that_vanish_leave_nothing_behind(shield, http2):
     }
     shield.upstream.response = lambda request: replies[request.header("x-reply")]()
 
+    def leave_unfinished(_number):
+        leaving = [begin_request(client, half_request), begin_response(client, "waiting")]
+        for framing in ("json", "sse"):
+            reply = client.call("search", headers={"x-reply": framing})
+            assert (reply.aborted, reply.body) == (True, b"")
+        for channel in leaving:
+            channel.close()
+
     def wave(_number):
         client_has_gone.clear()
-        for _ in range(scaled(200)):
-            leaving = [begin_request(client, half_request), begin_response(client, "waiting")]
-            for framing in ("json", "sse"):
-                reply = client.call("search", headers={"x-reply": framing})
-                assert (reply.aborted, reply.body) == (True, b"")
-            for channel in leaving:
-                channel.close()
+        # Few at a time, so that what a leak would keep is far more than the load itself needs.
+        for _ in range(scaled(10)):
+            at_once(leave_unfinished, range(20))
         client_has_gone.set()
         assert client.call("search").body == CLEAN.body
         assert set(shield.upstream.bodies()) == {encode(call("search"))}
