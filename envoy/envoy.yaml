@@ -61,6 +61,9 @@ static_resources:
     - name: mcp_server
       type: STRICT_DNS
       dns_lookup_family: V4_PREFERRED
+      # Each open stream counts. Past the default of 1024, Envoy answers 503.
+      circuit_breakers:
+        thresholds: [{max_connections: 10000, max_pending_requests: 10000, max_requests: 10000}]
       load_assignment:
         cluster_name: mcp_server
         endpoints:
