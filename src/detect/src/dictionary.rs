@@ -5,6 +5,8 @@ use std::mem::take;
 use mcp_shield_rulebook::key::{SLOTS, slot};
 use mcp_shield_rulebook::{Index, MAX_CLASSES, MAX_PROFILES, Pair, Word};
 
+use wide::u32x4;
+
 use crate::triggers::{Audience, Triggers};
 
 const CLASS_SHIFT: u32 = MAX_PROFILES.ilog2();
@@ -12,7 +14,7 @@ const AUDIENCE_SHIFT: u32 = CLASS_SHIFT + MAX_CLASSES.ilog2();
 
 /// What a word may be, given the word before it. It packs a profile, a class, and the audiences for
 /// which the profile has triggers.
-#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub(crate) struct Meaning(u32);
 
@@ -27,9 +29,13 @@ impl Meaning {
         (self.0 >> CLASS_SHIFT) as usize % MAX_CLASSES
     }
 
+    /// A bit for each of eight words that has triggers.
     #[inline(always)]
-    pub fn has_triggers(self, audience: Audience) -> bool {
-        self.0 & u32::from(audience.bit()) << AUDIENCE_SHIFT != 0
+    pub fn have_triggers(group: [Meaning; 8], audience: Audience) -> u8 {
+        let to_top = 31 - AUDIENCE_SHIFT - audience.bit().trailing_zeros();
+        let [low, high] =
+            bytemuck::cast::<_, [u32x4; 2]>(group).map(|it| (it << to_top).to_bitmask());
+        (low | high << 4) as u8
     }
 }
 

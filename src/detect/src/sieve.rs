@@ -1,8 +1,7 @@
 //! Narrows the words of a piece down to the few places where a rule is worth trying.
 //!
 //! About one word in eight anchors some rule, at random, and a mispredicted branch costs as much as
-//! looking up three words. So each stage is a loop without branches that writes every item to a
-//! list and counts only those that it keeps:
+//! looking up three words. So each stage is a loop without branches. They list:
 //!
 //! 1. the words that have triggers,
 //! 2. each trigger of those words,
@@ -14,7 +13,8 @@ use wide::{u8x16, u32x4};
 
 use crate::bits::Bits;
 use crate::budget::Budget;
-use crate::piece::Words;
+use crate::dictionary::Meaning;
+use crate::piece::{Words, write_positions};
 use crate::tables::Tables;
 use crate::triggers::{Audience, STEP, Sketch, Task};
 
@@ -23,7 +23,7 @@ const BATCH: usize = 1024;
 /// Words that share a sketch.
 const GROUP: usize = 8;
 /// Groups that are looked at for one trigger. A need that spans more is taken as met.
-const SAMPLES: usize = 5;
+const REACH: usize = 5;
 /// The work of taking one trigger through the stages.
 const TRIGGER_COST: usize = 3;
 
@@ -38,6 +38,7 @@ pub(crate) struct Sieve {
 
 impl Sieve {
     /// Calls `found` with each task that is worth trying at one of the words in `range`, in order.
+    /// The range starts with a whole group.
     pub fn sift(
         &mut self,
         (tables, words, budget): (&Tables, &Words, &Budget),
@@ -46,7 +47,8 @@ impl Sieve {
         mut found: impl FnMut(Task, usize),
     ) -> Option<()> {
         self.groups.clear();
-        for first in range.clone().step_by(BATCH) {
+        let is_latin = words.is_latin();
+        for first in (range.start / GROUP * GROUP..range.end).step_by(BATCH) {
             let anchors =
                 self.list_anchors(words, audience, first..range.end.min(first + BATCH))?;
             if anchors == 0 {
@@ -57,12 +59,15 @@ impl Sieve {
             }
             let listed = self.list_triggers(tables, words, audience, anchors)?;
             budget.spend(TRIGGER_COST * listed).then_some(())?;
-            let kept = self.keep_likely(tables, words, listed)?;
-            for &candidate in self.candidates.get(..kept)? {
-                found(
-                    tables.triggers.all.get(candidate as usize & 0xFFFF)?.task,
-                    candidate as usize >> 16,
-                );
+            for candidates in self.candidates.get(..listed)?.chunks(64) {
+                let mut likely = self.likely(tables, words, is_latin, candidates)?;
+                while let Some(&candidate) = candidates.get(likely.trailing_zeros() as usize) {
+                    found(
+                        tables.triggers.all.get(candidate as usize & 0xFFFF)?.task,
+                        candidate as usize >> 16,
+                    );
+                    likely &= likely - 1;
+                }
             }
         }
         Some(())
@@ -75,13 +80,23 @@ impl Sieve {
         audience: Audience,
         batch: Range<usize>,
     ) -> Option<usize> {
-        self.anchors.resize(BATCH, 0);
-        let (anchors, mut count) = (self.anchors.first_chunk_mut::<BATCH>()?, 0);
-        for (word, meaning) in batch.clone().zip(words.meanings().get(batch)?) {
-            *anchors.get_mut(count % BATCH)? = word as u16;
-            count += usize::from(meaning.has_triggers(audience));
-        }
-        Some(count)
+        self.anchors.resize(2 * BATCH, 0);
+        let groups = words
+            .groups()
+            .get(batch.start / GROUP..batch.end.div_ceil(GROUP))?;
+        let add =
+            |bits: u64, &group: &_| bits << 8 | u64::from(Meaning::have_triggers(group, audience));
+        let bits = groups
+            .chunks(8)
+            .map(|groups| groups.iter().rev().fold(0, add));
+        let count = write_positions(bits, batch.start as u16, &mut self.anchors);
+        let beyond = self
+            .anchors
+            .get(..count)?
+            .iter()
+            .rev()
+            .take_while(|&&word| usize::from(word) >= batch.end);
+        Some(count - beyond.count())
     }
 
     #[inline(never)]
@@ -100,6 +115,7 @@ impl Sieve {
                 }
                 Bits(bytemuck::cast(all))
             }));
+        self.groups.extend([Sketch::of([]); REACH]);
     }
 
     #[inline(never)]
@@ -142,39 +158,36 @@ impl Sieve {
         Some(count)
     }
 
+    /// A bit for each of up to 64 candidates whose first need may be met.
     #[inline(never)]
-    fn keep_likely(&mut self, tables: &Tables, words: &Words, listed: usize) -> Option<usize> {
+    fn likely(
+        &self,
+        tables: &Tables,
+        words: &Words,
+        is_latin: bool,
+        candidates: &[u32],
+    ) -> Option<u64> {
         let (triggers, groups) = (tables.triggers.all.as_slice(), self.groups.as_slice());
-        let (candidates, last_group) = (
-            self.candidates.get_mut(..listed)?,
-            groups.len().checked_sub(1)?,
-        );
-        let mut kept = 0;
-        for at in 0..candidates.len() {
-            let candidate = *candidates.get(at)?;
-            let (trigger, word) = (
-                triggers.get(candidate as usize & 0xFFFF)?,
-                candidate as usize >> 16,
-            );
-            let scale = words.scale(word);
-            let first = word.saturating_sub(usize::from(trigger.before) * scale) / GROUP;
-            let last = last_group.min((word + usize::from(trigger.after) * scale) / GROUP);
-            let middle = (first + last) / 2;
-            let samples: [_; SAMPLES] = [
-                first,
-                (first + middle) / 2,
-                middle,
-                (middle + last).div_ceil(2),
-                last,
-            ];
-            let mut bits = 0;
-            for group in samples {
-                bits |= groups.get(group)?.0.get(usize::from(trigger.bit / 8))?;
+        let mut likely = 0;
+        for &candidate in candidates.iter().rev() {
+            let [bit, before, after, _] = triggers
+                .get(candidate as usize & 0xFFFF)?
+                .need
+                .to_le_bytes();
+            let word = candidate as usize >> 16;
+            let scale = if is_latin { 1 } else { words.scale(word) };
+            let first = word.saturating_sub(usize::from(before) * scale) / GROUP;
+            let last = (word + usize::from(after) * scale) / GROUP;
+            let near = groups.get(first..)?.first_chunk::<REACH>()?;
+            let mut bytes = 0;
+            for group in near.iter().rev() {
+                bytes = bytes << 8 | u64::from(*group.0.get(usize::from(bit / 8))?);
             }
-            *candidates.get_mut(kept)? = candidate;
-            kept +=
-                usize::from(bits >> (trigger.bit % 8) & 1) | usize::from(last - first >= SAMPLES);
+            // The group after those is taken to hold the need.
+            let holding = bytes >> (bit % 8) & u64::from_le_bytes([1; 8]) | 1 << (8 * REACH);
+            let nearest = first + holding.trailing_zeros() as usize / 8;
+            likely = likely << 1 | u64::from(nearest <= last);
         }
-        Some(kept)
+        Some(likely)
     }
 }

@@ -46,10 +46,9 @@ pub(crate) type Sketch = Bits<32>;
 pub(crate) struct Trigger {
     pub task: Task,
     audiences: u8,
-    /// The bit of its first need, and how many words before and after it that may be.
-    pub bit: u8,
-    pub before: u8,
-    pub after: u8,
+    /// Its first need, as bytes that one load fetches: the need's bit, and how many words before
+    /// and after the anchor it may be.
+    pub need: u32,
 }
 
 /// The triggers of each profile.
@@ -75,9 +74,7 @@ impl Triggers {
         let plain = |task| Trigger {
             task,
             audiences: EVERYONE,
-            bit: ALWAYS,
-            before: 0,
-            after: 0,
+            need: ALWAYS.into(),
         };
         let mut all: Vec<_> = (0..book.literals.len() as u16)
             .map(Task::Literal)
@@ -112,7 +109,7 @@ impl Triggers {
             }) = alternative.needs.first()
                 && let (Ok(before), Ok(after)) = (before.try_into(), after.try_into())
             {
-                (trigger.bit, trigger.before, trigger.after) = (bit(term), before, after);
+                trigger.need = u32::from_le_bytes([bit(term), before, after, 0]);
             }
             alternative
                 .anchor_term()

@@ -43,6 +43,7 @@ impl Masks {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Classifier {
     capitals: ByteRange,
     small_letters: ByteRange,
@@ -125,19 +126,35 @@ static POSITIONS: [u16x8; 256] = {
     table
 };
 
-/// Writes the position of each bit of `bitmap`, and returns their number. Eight are written for
-/// each byte and only the true ones counted, which costs less than a branch.
-#[inline(never)]
-pub(super) fn write_positions(bitmap: &[[u8; 8]], positions: &mut [u16; super::PADDED]) -> usize {
-    let (mut count, mut base, step) = (0_usize, u16x8::ZERO, std::hint::black_box(u16x8::splat(8)));
-    for &bits in bitmap.as_flattened() {
-        let room = positions
-            .get_mut(count % super::CAPACITY..)
-            .and_then(<[u16]>::first_chunk_mut);
-        if let (Some(room), Some(&offsets)) = (room, POSITIONS.get(usize::from(bits))) {
-            *room = (base + offsets).to_array();
+/// Writes the position of each bit of `bitmap`, counted from `first`, and returns their number.
+/// Eight are written for each byte and only the true ones counted, which costs less than a branch.
+#[inline(always)]
+pub(crate) fn write_positions(
+    bitmap: impl Iterator<Item = u64>,
+    first: u16,
+    positions: &mut [u16],
+) -> usize {
+    let (mut count, mut base, step) = (
+        0,
+        u16x8::splat(first),
+        std::hint::black_box(u16x8::splat(8)),
+    );
+    for bits in bitmap {
+        let Some(room) = positions
+            .get_mut(count..)
+            .and_then(<[u16]>::first_chunk_mut::<72>)
+        else {
+            break;
+        };
+        let mut written = 0;
+        for byte in bits.to_le_bytes() {
+            let eight = room.get_mut(written..).and_then(<[u16]>::first_chunk_mut);
+            if let (Some(eight), Some(&offsets)) = (eight, POSITIONS.get(usize::from(byte))) {
+                *eight = (base + offsets).to_array();
+            }
+            (written, base) = (written + byte.count_ones() as usize, base + step);
         }
-        (count, base) = (count + bits.count_ones() as usize, base + step);
+        count += written;
     }
     count
 }

@@ -22,7 +22,7 @@ pub(super) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
 /// A range of bytes, ready for comparing 16 at once.
 ///
 /// V8 builds a vector constant anew at each use, in three instructions. So hot loops keep theirs in
-/// a struct that they pass through [`std::hint::black_box`], which makes each use one load.
+/// a struct that they pass through [`std::hint::black_box`], which leaves them in registers.
 #[derive(Clone, Copy)]
 pub(crate) struct ByteRange {
     shift: u8x16,

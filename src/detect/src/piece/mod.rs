@@ -9,6 +9,7 @@ mod special;
 mod tests;
 mod words;
 
+pub(crate) use block::write_positions;
 pub(crate) use escape::unescape;
 pub(crate) use fold::{Folded, Mark, Marked};
 pub(crate) use lanes::{ByteRange, load};

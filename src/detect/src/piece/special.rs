@@ -7,6 +7,7 @@ use wide::u8x16;
 
 use super::lanes::{ByteRange, load, padded, push_positions};
 
+#[derive(Clone, Copy)]
 struct Specials {
     /// No two special ASCII bytes share their low four bits.
     by_low_bits: u8x16,
@@ -61,7 +62,7 @@ impl Specials {
 #[inline(never)]
 pub(super) fn find_specials(raw: &[u8], positions: &mut Vec<u16>) {
     positions.clear();
-    let (specials, mut rest) = (std::hint::black_box(&SPECIALS), raw);
+    let (specials, mut rest) = (*std::hint::black_box(&SPECIALS), raw);
     while let (Some(block), Some(next)) = (rest.first_chunk(), rest.get(64..)) {
         push_positions(positions, specials.block(block), raw.len() - rest.len());
         rest = next;

@@ -91,6 +91,15 @@ impl Words {
         self.scales.get(start / 64).map_or(1, |&scale| scale.into())
     }
 
+    /// Whether [`Words::scale`] is 1 everywhere.
+    pub fn is_latin(&self) -> bool {
+        let blocks = self
+            .scales
+            .get(..=self.start(self.count) / 64)
+            .unwrap_or_default();
+        memchr::memchr(2, blocks).is_none()
+    }
+
     /// The words that can meet `need` for an anchor at `word`.
     #[inline(always)]
     pub fn around(&self, word: usize, need: Need) -> Range<usize> {
@@ -136,8 +145,14 @@ impl Words {
         let blocks = length / 64 + 1;
         self.classify(&folded.bytes, blocks);
         self.count = write_positions(
-            self.start_bits.get(..blocks).unwrap_or_default(),
-            &mut self.starts,
+            self.start_bits
+                .get(..blocks)
+                .unwrap_or_default()
+                .iter()
+                .copied()
+                .map(u64::from_le_bytes),
+            0,
+            &mut *self.starts,
         );
         if let Some(beyond) = self
             .starts
@@ -152,7 +167,7 @@ impl Words {
 
     #[inline(never)]
     fn classify(&mut self, bytes: &[u8; PADDED], blocks: usize) -> Option<()> {
-        let (classifier, mut previous) = (std::hint::black_box(&CLASSIFIER), Masks::default());
+        let (classifier, mut previous) = (*std::hint::black_box(&CLASSIFIER), Masks::default());
         let (bytes, keys) = (bytes.as_chunks().0, self.keys.as_chunks_mut().0);
         let (alphanumerics, starts, scales) = (
             &mut *self.alphanumerics,

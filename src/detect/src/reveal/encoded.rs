@@ -39,6 +39,7 @@ impl TopBits {
     }
 }
 
+#[derive(Clone, Copy)]
 struct Prober {
     digits: ByteRange,
     octal_digits: ByteRange,
@@ -112,7 +113,7 @@ impl Revealer<'_> {
     pub(super) fn encodings(&self, layer: &mut Layer) {
         let (text, words) = (self.text(), &self.piece.words);
         self.budget.spend(PROBE_COST * words.probes.len());
-        let (mut done, prober) = (0, std::hint::black_box(&PROBER));
+        let (mut done, prober) = (0, *std::hint::black_box(&PROBER));
         for at in words.probes.iter().map(|&at| usize::from(at)) {
             let (codec, mut alignments) = prober.probe(load(text, at));
             while alignments != 0 && at >= done {
