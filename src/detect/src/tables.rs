@@ -12,8 +12,10 @@ use crate::pattern::PatternRule;
 use crate::triggers::Triggers;
 
 static BUILT_IN: LazyLock<Result<Arc<Tables>, String>> = LazyLock::new(|| {
-    let compiled = include_bytes!(concat!(env!("OUT_DIR"), "/rules.postcard"));
-    Tables::new(postcard::from_bytes(compiled).map_err(|error| error.to_string())?)
+    let packed = include_bytes!(concat!(env!("OUT_DIR"), "/rules.deflate"));
+    let compiled =
+        miniz_oxide::inflate::decompress_to_vec(packed).map_err(|error| error.to_string())?;
+    Tables::new(postcard::from_bytes(&compiled).map_err(|error| error.to_string())?)
 });
 
 type TermSet = Bits<{ MAX_TERMS / 8 }>;

@@ -73,3 +73,15 @@ fn a_faulty_custom_rule_is_refused_with_its_place_and_the_cause() {
         assert!(error.to_string().contains(cause), "{error}");
     }
 }
+
+#[test]
+fn the_rule_in_the_manual_loads_and_finds_its_secret() {
+    let manual = include_str!("../../../../docs/rules.md");
+    let rule = manual
+        .split("```")
+        .find_map(|block| block.strip_prefix("json"))
+        .unwrap();
+    let scanner = Scanner::new(&[serde_json::from_str(rule).unwrap()]).unwrap();
+    let found = scanner.scan(b"BADGE-12345678", Carrier::Result).findings;
+    assert_eq!(found[0].span, 6..14);
+}
