@@ -36,10 +36,16 @@ impl Rules {
             if sign >= MAX_SIGNS {
                 return Err(format!("a rule has at most {MAX_SIGNS} kinds of sign"));
             }
+            let carriers = carrier_set(&source.carriers) & carrier_set(&when.carriers);
+            if carriers == 0 {
+                return Err(format!(
+                    "`when[{position}]` has none of the rule's carriers"
+                ));
+            }
             let shared = Alternative {
                 rule: narrow(self.rules.len())?,
                 position: narrow(position)?,
-                carriers: carrier_set(&source.carriers) & carrier_set(&when.carriers),
+                carriers,
                 across_sentences: when.across_sentences,
                 unless_quoted: when.unless_quoted.unwrap_or(source.unless_quoted),
                 in_identifiers: when.in_identifiers.unwrap_or(source.in_identifiers),
