@@ -56,6 +56,12 @@ def test_pem_key_goes_whole(guard, line_end):
     assert masked_text(guard(REDACT), text) == "before\n#\nafter"
 
 
+@pytest.mark.parametrize("keep_ends", [False, True])
+def test_pem_key_as_a_list_of_lines_blocks_the_message(guard, keep_ends):
+    lines = pem_key().splitlines(keep_ends)
+    expect.replaced(guard(REDACT), answer({"source": lines}), expect.LEAKED)
+
+
 def test_url_loses_only_its_password(guard):
     assert masked_text(guard(REDACT), database_url(noise(18))) == database_url("#")
 

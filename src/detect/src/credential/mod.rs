@@ -44,6 +44,11 @@ impl Check {
         !matches!(self, Check::Token) || token::may_start(text, literal)
     }
 
+    /// Whether masking `secret` leaves nothing of it.
+    pub(crate) fn is_whole(self, secret: &[u8]) -> bool {
+        !matches!(self, Check::PrivateKey) || private_key::is_whole(secret)
+    }
+
     /// The secret that `matched` stands for, if it is one.
     pub(crate) fn secret(self, text: &[u8], matched: Range<usize>) -> Option<Range<usize>> {
         match self {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::placeholder::is_placeholder;
 use super::randomness::is_random;
 use super::run;
-use crate::is_end;
+use crate::{STRING_END, is_end};
 
 const DASHES: &[u8] = b"-----";
 const MAX_LABEL: usize = 48;
@@ -15,6 +15,7 @@ const MAX_HEADERS: usize = 256;
 const MAX_GAP: usize = 40;
 /// A run of base64 of this length is a line of the key, and not a word.
 const MIN_LINE: usize = 24;
+const MAX_LINE: usize = 76;
 /// Manuals show the first 32 characters, which are the same in every key.
 const MIN_BODY: usize = 40;
 /// How far after the last full line the closing line may start.
@@ -23,6 +24,7 @@ const MAX_TAIL: usize = 128;
 /// The key whose armour or bare base64 starts at `start`.
 pub(super) fn block(text: &[u8], start: usize) -> Option<Range<usize>> {
     let body_start = match armour_end(text, start) {
+        Some(end) if goes_on_in_next_string(text, end) => return Some(start..end),
         Some(end) => end,
         None if is_private_der(run::rest(text, start)) => start,
         None => return None,
@@ -40,6 +42,21 @@ pub(super) fn block(text: &[u8], start: usize) -> Option<Range<usize>> {
         line = next_line(text, end, MAX_GAP);
     }
     Some(start..closing_end(text, end).unwrap_or_else(|| partial_line_end(text, end)))
+}
+
+/// Whether `secret` is more than one line of a key that goes on elsewhere.
+pub(super) fn is_whole(secret: &[u8]) -> bool {
+    secret.len() > MAX_LINE
+}
+
+/// Whether the key is a list of lines, as in a notebook, and its armour ends at `end`.
+fn goes_on_in_next_string(text: &[u8], end: usize) -> bool {
+    let gap = run::skip(text, end, MAX_GAP, |byte| byte.is_ascii_whitespace());
+    let line = run::after(text, gap + 1, MAX_LINE, run::is_base64);
+    text.get(gap) == Some(&STRING_END)
+        && line.len() >= MIN_BODY
+        && is_random(line)
+        && !is_placeholder(line)
 }
 
 /// The end of the `BEGIN` or `END` line of a private key that starts at `start`.

@@ -184,7 +184,7 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
             Class::Injection => {
                 self.report_injection(rule.info(), rank, span, &read.unwrap_or(literal), 0)
             }
-            Class::Credential => self.report_credential(rule.info(), rank, span, read),
+            Class::Credential => self.report_credential(rule, rank, span, read),
         }
         Some(())
     }
@@ -206,18 +206,25 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
 
     fn report_credential(
         &mut self,
-        rule: RuleInfo<'r>,
+        pattern: &'r PatternRule,
         rank: usize,
         span: Range<usize>,
         read: Option<Range<usize>>,
     ) {
+        let rule = pattern.info();
+        let secret = self.source.text.get(span.clone()).unwrap_or_default();
         if self.source.segments.is_empty() {
+            let is_whole = pattern
+                .spec
+                .check
+                .is_none_or(|check| check.is_whole(secret));
             let is_encoded =
                 read.is_some_and(|read| self.disguises(&read) & Hiding::Encoding.bit() != 0);
-            return self.pass.report(rule, rank, span, !is_encoded, 0);
+            return self
+                .pass
+                .report(rule, rank, span, is_whole && !is_encoded, 0);
         }
         // The text that comes along with a respelling may hold a secret that was found as it stands.
-        let secret = self.source.text.get(span.clone()).unwrap_or_default();
         let (origin, hiding) = self.source.locate(span);
         let sent = self.pass.text.get(origin.clone()).unwrap_or_default();
         let is_repeat = hiding == 0
