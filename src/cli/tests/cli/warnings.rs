@@ -137,10 +137,6 @@ fn settings_by_tool() {
             "never-matches arguments[0].path",
         ),
         (
-            json!({"arguments": rule("/sql", "\u{8}drop")}),
-            "never-matches arguments[0].deny",
-        ),
-        (
             json!({"tools_denied": ["a"], "rate_per_tool": {"a": 1}}),
             "never-matches rate_per_tool.a",
         ),

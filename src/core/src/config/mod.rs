@@ -39,12 +39,12 @@ pub fn parse(source: &[u8]) -> Result<Config, ConfigError> {
         "the configuration must be a JSON object in UTF-8, without comments; \
          in Envoy, pass it as a google.protobuf.StringValue, not as a Struct",
     )?;
-    let mut deserializer = serde_json::Deserializer::from_slice(source);
-    let config = serde_path_to_error::deserialize(&mut deserializer)?;
-    deserializer.end()?;
     if let Ok(document) = Parser::default().parse(source, Dialect::Strict) {
         reject_silent_gaps(document.root())?;
     }
+    let mut deserializer = serde_json::Deserializer::from_slice(source);
+    let config = serde_path_to_error::deserialize(&mut deserializer)?;
+    deserializer.end()?;
     Ok(config)
 }
 

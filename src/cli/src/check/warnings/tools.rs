@@ -45,15 +45,6 @@ fn arguments(at: &At, rules: &[ArgumentRule], reach: &Reach) {
             let message = "the path starts inside `arguments`: write `/sql`, not `/arguments/sql`";
             at.key("path").warn(Code::NeverMatches, message);
         }
-        for (key, pattern) in [("allow", &rule.allow), ("deny", &rule.deny)] {
-            if pattern
-                .as_ref()
-                .is_some_and(|pattern| pattern.contains('\u{8}'))
-            {
-                let message = r"in JSON, `\b` is a backspace; write `\\b` for a word boundary";
-                at.key(key).warn(Code::NeverMatches, message);
-            }
-        }
     }
 }
 
