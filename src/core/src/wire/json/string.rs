@@ -203,9 +203,18 @@ impl SourceOffsets<'_> {
             if rest.is_empty() || (self.written >= offset && !inside_character) {
                 return self.read;
             }
-            let escape = rest.starts_with(b"\\").then(|| unescape(rest)).flatten();
-            self.read += escape.as_ref().map_or(1, |escape| escape.length);
-            self.written += escape.map_or(1, |escape| escape.character.len_utf8());
+            let (read, written) = match rest.starts_with(b"\\").then(|| unescape(rest)).flatten() {
+                Some(escape) => (escape.length, escape.character.len_utf8()),
+                None => {
+                    let wanted = rest
+                        .get(..offset.saturating_sub(self.written))
+                        .unwrap_or(rest);
+                    let plain = memchr::memchr(b'\\', wanted).unwrap_or(wanted.len()).max(1);
+                    (plain, plain)
+                }
+            };
+            self.read += read;
+            self.written += written;
         }
     }
 }
