@@ -134,7 +134,7 @@ def test_faulty_setting_is_rejected(guard, setting, value, hint):
         "trailing comma": (TEXT.replace('"drop"', '"drop",').encode(), ["comma"]),
         "curly quotes": (TEXT.replace('"enforce"', "“enforce”").encode(), ["line 2"]),
         "two objects": ((TEXT + TEXT).encode(), ["trailing"]),
-        "setting twice": (TEXT.replace("{", '{"mode": "off",', 1).encode(), ["duplicate", "mode"]),
+        "setting twice": (TEXT.replace("{", '{"mode": "off",', 1).encode(), ["mode", "twice"]),
         "name twice": (TWO_RATES.replace('"b"', '"a"').encode(), ["rate_per_tool.a", "twice"]),
     },
 )
