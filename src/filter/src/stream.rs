@@ -17,7 +17,7 @@ use crate::envoy::Envoy;
 use crate::plugin::WORKER;
 
 thread_local! {
- static LAST_WAS_GUARDED: Cell<bool> = const { Cell::new(false) };
+    static LAST_WAS_GUARDED: Cell<bool> = const { Cell::new(false) };
 }
 
 pub struct Stream {
