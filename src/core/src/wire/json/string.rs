@@ -5,11 +5,13 @@ use wide::u8x16;
 
 use crate::wire::part;
 
-const BLOCK: usize = 32;
+const BLOCK: usize = 64;
 /// A block, and the one that is copied from behind its last escape.
 const WINDOW: usize = 2 * BLOCK + 2;
 /// Whole blocks are copied ahead of what is decoded, so the output needs this much spare room.
 pub(super) const OVERRUN: usize = WINDOW;
+/// Up to this length a string is read 16 bytes at a time.
+const SHORT: usize = 64;
 
 pub(super) struct Decoded {
     /// Source bytes, with the closing quote.
@@ -23,14 +25,12 @@ pub(super) struct Decoded {
 pub(super) fn decode(source: &[u8], out: &mut [u8], lenient: bool) -> Option<Decoded> {
     let (mut read, mut written, mut lossy) = (0, 0, false);
     loop {
-        while let Some(window) = source.get(read..)?.first_chunk() {
-            let (taken, escapes) =
-                decode_block(window, out.get_mut(written..)?.first_chunk_mut()?)?;
-            read += taken;
-            written += taken - escapes;
-            if taken < BLOCK {
-                break;
-            }
+        let plain = copy_plain(source.get(read..)?, out.get_mut(written..)?)?;
+        (read, written) = (read + plain, written + plain);
+        let rest = source.get(read..)?;
+        if read >= SHORT && !matches!(rest, [b'"', ..] | [b'\\', b'u', ..]) {
+            let (taken, escapes) = decode_blocks(rest, out.get_mut(written..)?)?;
+            (read, written) = (read + taken, written + taken - escapes);
         }
         match *source.get(read)? {
             b'"' => {
@@ -61,43 +61,88 @@ pub(super) fn decode(source: &[u8], out: &mut [u8], lenient: bool) -> Option<Dec
     }
 }
 
-/// Decodes a block up to the first thing that is neither plain text nor a one-letter escape.
-/// Returns how many bytes it took, and how many escapes were among them.
+/// Copies the plain text among the first [`SHORT`] bytes, and returns its length.
 #[inline(always)]
-fn decode_block(window: &[u8; WINDOW], out: &mut [u8; WINDOW]) -> Option<(usize, usize)> {
-    let block = window.first_chunk()?;
-    *out.first_chunk_mut()? = *block;
-    let (mut special, mut escapes) = (special_bytes(block), 0);
-    while special != 0 {
-        let at = special.trailing_zeros() as usize;
-        let [first, letter, rest @ ..] = window.get(at..)?.first_chunk::<{ BLOCK + 2 }>()?;
-        let byte = *SHORT_ESCAPES.get(usize::from(*letter))?;
-        if *first != b'\\' || byte == 0 || at == BLOCK - 1 {
-            return Some((at, escapes));
+fn copy_plain(source: &[u8], out: &mut [u8]) -> Option<usize> {
+    let mut length = 0;
+    for &lane in source.as_chunks().0.iter().take(SHORT / 16) {
+        *out.get_mut(length..)?.first_chunk_mut()? = lane;
+        match SPECIALS.among(u8x16::from_array(lane)) {
+            0 => length += 16,
+            special => return Some(length + special.trailing_zeros() as usize),
         }
-        // The remainder changes nothing, but saves the bounds check.
-        let room = out.get_mut((at - escapes) % BLOCK..)?;
-        let [decoded, after @ ..] = room.first_chunk_mut::<{ BLOCK + 1 }>()?;
-        (*decoded, *after) = (byte, *rest);
-        escapes += 1;
-        special &= !(0b11 << at);
     }
-    Some((BLOCK, escapes))
+    Some(length)
 }
 
-/// A bit for each quote, backslash, control character and end marker.
+/// Decodes up to the first thing that is neither plain text nor a one-letter escape, or nearly to
+/// the end. Returns how many bytes it took, and how many escapes were among them.
+#[inline(never)]
+fn decode_blocks(source: &[u8], out: &mut [u8]) -> Option<(usize, usize)> {
+    let (specials, mut read, mut escapes) = (*std::hint::black_box(&SPECIALS), 0, 0);
+    while let Some(window) = source.get(read..)?.first_chunk::<WINDOW>() {
+        let out = out.get_mut(read - escapes..)?.first_chunk_mut::<WINDOW>()?;
+        let lanes = lanes(window.first_chunk()?);
+        *out.first_chunk_mut::<BLOCK>()? = bytemuck::cast(lanes);
+        let mut special = lanes
+            .iter()
+            .rev()
+            .fold(0, |all, lane| all << 16 | u64::from(specials.among(*lane)));
+        let mut found = 0;
+        while special != 0 {
+            let at = special.trailing_zeros() as usize;
+            let [first, letter, rest @ ..] = window.get(at..)?.first_chunk::<{ BLOCK + 2 }>()?;
+            let byte = *SHORT_ESCAPES.get(usize::from(*letter))?;
+            if *first != b'\\' || byte == 0 || at == BLOCK - 1 {
+                return Some((read + at, escapes + found));
+            }
+            // The remainder changes nothing, but saves the bounds check.
+            let room = out.get_mut((at - found) % BLOCK..)?;
+            let [decoded, after @ ..] = room.first_chunk_mut::<{ BLOCK + 1 }>()?;
+            (*decoded, *after) = (byte, bytemuck::cast(self::lanes(rest)));
+            found += 1;
+            special &= !(0b11 << at);
+        }
+        (read, escapes) = (read + BLOCK, escapes + found);
+    }
+    Some((read, escapes))
+}
+
+/// Vectors, since a plain copy of this size would be a call to the host.
 #[inline(always)]
-fn special_bytes(block: &[u8; BLOCK]) -> u32 {
-    let (lanes, _) = block.as_chunks::<16>();
-    lanes.iter().rev().fold(0, |mask, lane| {
-        let bytes = u8x16::from_array(*lane);
-        // Adding 2 wraps the markers around to the control characters: one test finds both.
-        let shifted = bytes + u8x16::splat(2);
-        let special = shifted.min(u8x16::splat(b' ' + 1)).simd_eq(shifted)
-            | bytes.simd_eq(u8x16::splat(b'"'))
-            | bytes.simd_eq(u8x16::splat(b'\\'));
-        mask << 16 | special.to_bitmask()
-    })
+fn lanes(block: &[u8; BLOCK]) -> [u8x16; BLOCK / 16] {
+    let lane =
+        |at: usize| u8x16::from_array(block.as_chunks().0.get(at).copied().unwrap_or_default());
+    std::array::from_fn(lane)
+}
+
+#[derive(Clone, Copy)]
+struct Specials {
+    quote: u8x16,
+    backslash: u8x16,
+    /// Adding this wraps the end markers around to the lowest signed values, just below the control
+    /// characters: one comparison with `plain` finds both.
+    shift: u8x16,
+    plain: u8x16,
+}
+
+const SPECIALS: Specials = Specials {
+    quote: u8x16::splat(b'"'),
+    backslash: u8x16::splat(b'\\'),
+    shift: u8x16::splat(0x80_u8.wrapping_sub(KEY_END)),
+    plain: u8x16::splat(0x80_u8.wrapping_sub(KEY_END) + b' '),
+};
+
+impl Specials {
+    /// A bit for each quote, backslash, control character and end marker.
+    #[inline(always)]
+    fn among(&self, bytes: u8x16) -> u32 {
+        let is_low = (bytes + self.shift)
+            .cast_signed()
+            .simd_lt(self.plain.cast_signed());
+        (is_low.cast_unsigned() | bytes.simd_eq(self.quote) | bytes.simd_eq(self.backslash))
+            .to_bitmask()
+    }
 }
 
 struct Escape {
