@@ -1,37 +1,52 @@
 //! Sets of small numbers.
 
-/// A bit for each number below `8 * BYTES`.
-#[derive(Clone, Copy)]
-#[repr(align(32))]
-pub(crate) struct Bits<const BYTES: usize>(pub [u8; BYTES]);
+/// A set for each term.
+pub(crate) struct Matrix {
+    bytes: Vec<u8>,
+    /// The bytes in one row.
+    width: usize,
+}
 
-impl<const BYTES: usize> Bits<BYTES> {
-    pub fn of(numbers: impl IntoIterator<Item = u16>) -> Self {
-        let mut set = Bits([0; BYTES]);
-        for number in numbers {
-            set.0
-                .get_mut(usize::from(number / 8))
-                .into_iter()
-                .for_each(|it| *it |= 1 << (number % 8));
+impl Matrix {
+    pub fn new(terms: usize, numbers: usize) -> Matrix {
+        let width = numbers.div_ceil(8);
+        Matrix {
+            bytes: vec![0; terms * width],
+            width,
         }
-        set
     }
 
-    /// The union of the members of `sets` that `chosen` numbers, and of `self`.
-    pub fn with(mut self, sets: &[Self], chosen: &[u16]) -> Self {
-        for set in chosen.iter().filter_map(|&set| sets.get(usize::from(set))) {
-            self.0
-                .iter_mut()
-                .zip(&set.0)
-                .for_each(|(all, more)| *all |= more);
-        }
-        self
+    pub fn insert(&mut self, term: u16, number: usize) {
+        let byte = self
+            .bytes
+            .get_mut(usize::from(term) * self.width + number / 8);
+        byte.into_iter().for_each(|bits| *bits |= 1 << (number % 8));
     }
 
+    /// Says whether the set of `term` holds a number.
     #[inline(always)]
-    pub fn contains(&self, number: u16) -> bool {
-        self.0
-            .get(usize::from(number / 8))
-            .is_some_and(|bits| bits >> (number % 8) & 1 != 0)
+    pub fn row(&self, term: u16) -> impl Fn(u16) -> bool {
+        let row = self
+            .bytes
+            .get(usize::from(term) * self.width..)
+            .unwrap_or_default();
+        move |number| holds(row, number)
     }
+}
+
+#[inline(always)]
+pub(crate) fn holds(bitmap: &[u8], number: u16) -> bool {
+    bitmap
+        .get(usize::from(number / 8))
+        .is_some_and(|bits| bits >> (number % 8) & 1 != 0)
+}
+
+/// The positions of the bits that are set.
+#[inline(always)]
+pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        lowest
+    })
 }

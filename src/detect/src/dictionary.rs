@@ -1,144 +1,203 @@
-//! Gives each word of a text its meaning, in three loads and without a branch.
+//! Gives each word of a text its meaning, in two loads and without a branch.
+//!
+//! Each step is a loop of its own, since the processor overlaps more loads in a short one.
 
-use std::mem::take;
+use std::mem::{replace, take};
 
-use mcp_shield_rulebook::key::{SLOTS, slot};
-use mcp_shield_rulebook::{Index, MAX_CLASSES, MAX_PROFILES, Pair, Word};
+use bytemuck::cast;
 
-use wide::u32x4;
+use mcp_shield_rulebook::key::{BELOW_SLOT, COVERED, ENDS, SLOTS, SPREAD, TAG_BYTE, slot};
+use mcp_shield_rulebook::{Index, PAIR_PLACES, Pair};
+use wide::{ShuffleExt, i16x8, u8x16, u32x4, u64x2};
 
-use crate::triggers::{Audience, Triggers};
+use crate::piece::PADDED;
 
-const CLASS_SHIFT: u32 = MAX_PROFILES.ilog2();
-const AUDIENCE_SHIFT: u32 = CLASS_SHIFT + MAX_CLASSES.ilog2();
-
-/// What a word may be, given the word before it. It packs a profile, a class, and the audiences for
-/// which the profile has triggers.
+/// What a word may be, given the word before it.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
-pub(crate) struct Meaning(u32);
+pub(crate) struct Meaning(u16);
 
 impl Meaning {
     #[inline(always)]
-    pub fn profile(self) -> usize {
-        self.0 as usize % MAX_PROFILES
-    }
-
-    #[inline(always)]
     pub fn class(self) -> usize {
-        (self.0 >> CLASS_SHIFT) as usize % MAX_CLASSES
-    }
-
-    /// A bit for each of eight words that has triggers.
-    #[inline(always)]
-    pub fn have_triggers(group: [Meaning; 8], audience: Audience) -> u8 {
-        let to_top = 31 - AUDIENCE_SHIFT - audience.bit().trailing_zeros();
-        let [low, high] =
-            bytemuck::cast::<_, [u32x4; 2]>(group).map(|it| (it << to_top).to_bitmask());
-        (low | high << 4) as u8
+        self.0.into()
     }
 }
 
-/// A meaning in the lower half. In the upper half, a word's number and row, or a pair's first word
-/// and its row. One load fetches both, and one comparison says whether a pair is the one at hand.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Entry(u64);
+/// A meaning in the lower half, and a row of pairs in the upper. A word has the row that it starts,
+/// and a pair the row that it is in, so one comparison says whether a pair is the one at hand.
+type Entry = u32;
 
-impl Entry {
-    const FREE: Entry = Entry(u64::MAX);
+const NO_PAIR: Entry = Entry::MAX;
+/// Words that go through the steps together.
+const BATCH: usize = 1024;
 
-    fn new(meaning: Meaning, word: u16, row: u16) -> Entry {
-        Entry(u64::from(row) << 48 | u64::from(word) << 32 | u64::from(meaning.0))
-    }
+fn entry(class: u16, row: u16) -> Entry {
+    u32::from(row) << 16 | u32::from(class)
 }
 
 pub(crate) struct Dictionary {
-    multiplier: u64,
-    by_slot: Box<[u16; SLOTS]>,
-    words: Vec<Entry>,
-    pairs: Vec<Entry>,
+    weights: u64,
+    words: Box<[Entry; SLOTS]>,
+    pairs: Box<[Entry; PAIR_PLACES]>,
+}
+
+/// Room for a batch of words, after a place for the one before it.
+pub(crate) struct Batch(Box<[Entry; 8 + BATCH]>);
+
+impl Default for Batch {
+    fn default() -> Batch {
+        Batch(bytemuck::zeroed_box())
+    }
 }
 
 impl Dictionary {
     /// Takes the lists of `index` that it replaces.
-    pub fn new(index: &mut Index, triggers: &Triggers) -> Option<Dictionary> {
-        let mut by_slot: Box<[u16; SLOTS]> = bytemuck::zeroed_box();
-        let mut slot = 0;
+    pub fn new(index: &mut Index) -> Option<Dictionary> {
+        let mut words: Box<[Entry; SLOTS]> = bytemuck::zeroed_box();
+        let (rows, mut slot) = (take(&mut index.rows), 0);
         for (distance, word) in take(&mut index.slots) {
             slot += distance as usize;
-            *by_slot.get_mut(slot)? = word;
+            *words.get_mut(slot)? = entry(word, *rows.get(usize::from(word))?);
         }
-        let (words, profiles) = (take(&mut index.words), take(&mut index.class_profiles));
-        let audiences: Vec<_> = index
-            .profiles
-            .iter()
-            .map(|it| triggers.audiences(it))
-            .collect();
-        let meaning = |class: u16| {
-            let profile = profiles.get(usize::from(class)).copied().unwrap_or(0);
-            let audiences = audiences
-                .get(usize::from(profile))
-                .map_or(0, |&it| u32::from(it));
-            Meaning(
-                audiences << AUDIENCE_SHIFT | u32::from(class) << CLASS_SHIFT | u32::from(profile),
-            )
-        };
-        let pair = |Pair { first, class }| match words.get(usize::from(first)) {
-            Some(word) if class != 0 => Entry::new(meaning(class), first, word.row),
-            _ => Entry::FREE,
-        };
-        let beyond = std::iter::repeat_n(Entry::FREE, words.len());
-        let word = |(number, word): (u16, &Word)| Entry::new(meaning(word.class), number, word.row);
+        let mut pairs = vec![NO_PAIR; PAIR_PLACES];
+        for (place, Pair { row, class }) in pairs.iter_mut().zip(take(&mut index.pairs)) {
+            *place = if class == 0 {
+                NO_PAIR
+            } else {
+                entry(class, row)
+            };
+        }
         Some(Dictionary {
-            multiplier: index.multiplier,
-            by_slot,
-            words: (0..).zip(&words).map(word).collect(),
-            pairs: take(&mut index.pairs)
-                .into_iter()
-                .map(pair)
-                .chain(beyond)
-                .collect(),
+            weights: index.weights,
+            words,
+            pairs: pairs.try_into().ok()?,
         })
     }
 
-    /// A function from a key to the number of its word, which [`Dictionary::resolve`] then replaces.
-    /// The processor overlaps more loads when the two are separate loops.
-    #[inline(always)]
-    pub fn words(&self) -> impl Fn(u64) -> Meaning {
-        let (multiplier, by_slot) = (self.multiplier, &*self.by_slot);
-        move |key| {
-            Meaning(
-                by_slot
-                    .get(slot(key, multiplier))
-                    .map_or(0, |&word| word.into()),
-            )
+    /// Writes the tags and meanings of the words at `starts`.
+    pub fn look_up(
+        &self,
+        (keys, starts): (&[u8; PADDED], &[[u16; 8]]),
+        Batch(batch): &mut Batch,
+        (tags, meanings): (&mut [[u8; 8]], &mut [[Meaning; 8]]),
+    ) -> Option<()> {
+        let (mut previous, rooms) = (
+            0,
+            tags.chunks_mut(BATCH / 8)
+                .zip(meanings.chunks_mut(BATCH / 8)),
+        );
+        for (starts, (tags, meanings)) in starts.chunks(BATCH / 8).zip(rooms) {
+            let entries = batch.as_chunks_mut().0.get_mut(1..=starts.len())?;
+            self.hash(keys, starts, entries, tags);
+            self.fetch(entries);
+            *batch.get_mut(7)? = replace(&mut previous, *batch.last()?);
+            self.find_pairs(batch.get(7..8 + 8 * starts.len())?, meanings);
+        }
+        Some(())
+    }
+
+    /// The vector form of [`key`](mcp_shield_rulebook::key::key) and [`hash`](mcp_shield_rulebook::key::hash).
+    #[inline(never)]
+    fn hash(
+        &self,
+        keys: &[u8; PADDED],
+        starts: &[[u16; 8]],
+        hashes: &mut [[u32; 8]],
+        tags: &mut [[u8; 8]],
+    ) {
+        let tag_bytes: [u8; 8] = std::array::from_fn(|word| (4 * word + TAG_BYTE) as u8);
+        let constants = [
+            ENDS,
+            COVERED,
+            self.weights,
+            cast([SPREAD; 2]),
+            cast(tag_bytes),
+        ]
+        .map(u64x2::splat);
+        let [ends, covered, weights, spread, tag_bytes] = *std::hint::black_box(&constants);
+        let key_bytes = |start: u16| {
+            let bytes = keys.get(usize::from(start)..).and_then(<[u8]>::first_chunk);
+            bytes.copied().map_or(0, u64::from_le_bytes)
+        };
+        let halves = |starts: [u16; 2]| {
+            let bytes = u64x2::from_array(starts.map(key_bytes));
+            let keys = bytes & ((!bytes & ends) + u64x2::splat(u64::MAX)) & covered;
+            cast::<_, [u32; 4]>(cast::<_, i16x8>(keys).dot(cast(weights)))
+        };
+        let four = |[first, second]: [[u16; 2]; 2]| {
+            let ([a, b, c, d], [e, f, g, h]) = (halves(first), halves(second));
+            let sums = u32x4::from_array([a, c, e, g]) + u32x4::from_array([b, d, f, h]);
+            sums * cast::<_, u32x4>(spread)
+        };
+        for ((&starts, hashes), tags) in starts.iter().zip(hashes).zip(tags) {
+            let [first, second] = cast(starts);
+            let both: [u8x16; 2] = cast([four(first), four(second)]);
+            let [eight, _] = cast(both.shuffle(cast::<_, u8x16>(tag_bytes)));
+            (*hashes, *tags) = (cast(both), eight);
         }
     }
 
-    /// Turns the numbers of a text's words into their meanings.
+    /// Replaces hashes with the entries of their words.
     #[inline(never)]
-    pub fn resolve<const N: usize>(&self, groups: &mut [[Meaning; N]]) -> Option<()> {
-        let (words, pairs, mut previous) = (self.words.as_slice(), self.pairs.as_slice(), 0_u32);
-        for group in groups {
-            for Meaning(word) in group {
-                let &Entry(alone) = words.get(*word as usize)?;
-                let &Entry(paired) = pairs.get(((previous >> 16) + *word) as usize)?;
-                let is_pair = (paired >> 32) as u32 == previous;
-                previous = (alone >> 32) as u32;
-                *word = std::hint::select_unpredictable(is_pair, paired as u32, alone as u32);
+    fn fetch(&self, hashes: &mut [[u32; 8]]) {
+        let words = &*self.words;
+        for group in hashes {
+            for hash in group {
+                *hash = words
+                    .get((*hash >> BELOW_SLOT) as usize)
+                    .copied()
+                    .unwrap_or(0);
             }
         }
-        Some(())
+    }
+
+    /// `entries` start with that of the word before the first.
+    #[inline(never)]
+    fn find_pairs(&self, entries: &[Entry], meanings: &mut [[Meaning; 8]]) {
+        let pairs = &*self.pairs;
+        let four = |previous: u32x4, words: u32x4| {
+            let rows = previous >> 16_u32;
+            let [a, _, b, _, c, _, d, _] = cast::<_, [u16; 8]>(rows + words);
+            let pair = |place: u16| {
+                pairs
+                    .get(usize::from(place) % PAIR_PLACES)
+                    .copied()
+                    .unwrap_or(NO_PAIR)
+            };
+            let found = u32x4::from_array([pair(a), pair(b), pair(c), pair(d)]);
+            cast::<_, [u16; 8]>((found >> 16_u32).simd_eq(rows).select(found, words))
+        };
+        let words = entries.get(1..).unwrap_or_default().as_chunks::<8>().0;
+        for ((&previous, &words), meanings) in
+            entries.as_chunks::<8>().0.iter().zip(words).zip(meanings)
+        {
+            let ([previous, more_previous], [words, more_words]) = (cast(previous), cast(words));
+            let [a, _, b, _, c, _, d, _] = four(previous, words);
+            let [e, _, f, _, g, _, h, _] = four(more_previous, more_words);
+            *meanings = cast([a, b, c, d, e, f, g, h]);
+        }
+    }
+
+    /// The plain twin of [`Dictionary::look_up`], for one word and the one before it.
+    #[cfg(test)]
+    pub fn after(&self, previous: u64, key: u64) -> Meaning {
+        let row = self.words[slot(previous, self.weights)] >> 16;
+        let pair = self.pairs[row as usize + self.alone(key).class()];
+        if pair >> 16 == row {
+            Meaning(pair as u16)
+        } else {
+            self.alone(key)
+        }
     }
 
     /// The meaning of a word on its own.
     #[inline]
     pub fn alone(&self, key: u64) -> Meaning {
-        let Meaning(word) = self.words()(key);
         Meaning(
             self.words
-                .get(word as usize)
-                .map_or(0, |&Entry(alone)| alone as u32),
+                .get(slot(key, self.weights))
+                .map_or(0, |&entry| entry as u16),
         )
     }
 }

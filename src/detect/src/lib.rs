@@ -7,6 +7,7 @@
 #[cfg(feature = "authoring")]
 pub mod authoring;
 mod bits;
+mod branchless;
 mod budget;
 mod concept;
 pub mod credential;
@@ -21,7 +22,6 @@ mod scanner;
 mod sieve;
 mod spec;
 mod tables;
-mod triggers;
 
 use std::ops::Range;
 

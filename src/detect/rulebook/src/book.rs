@@ -4,15 +4,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::Lists;
 use crate::alphabet::Alphabet;
+use crate::screen::Screen;
 
-/// The most terms that all rules together may name.
-pub const MAX_TERMS: usize = 1024;
 /// The most kinds of weak sign in one rule.
 pub const MAX_SIGNS: usize = 64;
-/// The most classes of words.
-pub const MAX_CLASSES: usize = 1 << 15;
-/// The most profiles of classes.
-pub const MAX_PROFILES: usize = 1 << 13;
+/// The places in the table of pairs.
+pub const PAIR_PLACES: usize = 1 << 15;
+/// The most words in an identifier, and before the `@` of an address.
+pub const MAX_NAME_WORDS: u8 = 12;
 
 /// Stands in a part's punctuation where a shell argument must end.
 pub const ARGUMENT_END: u8 = 0;
@@ -51,6 +50,9 @@ pub enum Hiding {
 }
 
 impl Carrier {
+    /// Every carrier, in the order of their numbers.
+    pub const ALL: [Carrier; 3] = [Carrier::Argument, Carrier::Result, Carrier::Definition];
+
     /// This carrier as a member of a bit set.
     pub fn bit(self) -> u8 {
         1 << self as u8
@@ -75,6 +77,10 @@ pub struct Book {
     pub alternatives: Vec<Alternative>,
     /// Each distinct choice of concepts that an alternative names.
     pub terms: Vec<Term>,
+    /// The screen of each carrier.
+    pub screens: [Screen; Carrier::ALL.len()],
+    /// The term whose words start a URL.
+    pub url_start: Option<u16>,
     /// The term whose phrases hide an HTML element.
     pub hidden_style: Option<u16>,
     /// The term whose phrases show that a text is about attacks.
@@ -123,6 +129,9 @@ pub struct Alternative {
     pub steps: Vec<Step>,
     /// The step with the rarest term, from which matching starts.
     pub anchor: u8,
+    /// What the screen looks for around the anchor, the most telling first.
+    #[serde(skip)]
+    pub screened: Vec<Need>,
     /// Where the other steps' key words must be, the most telling first.
     pub needs: Vec<Need>,
     /// If set, the steps match in any order, inside this many words.
@@ -198,9 +207,6 @@ pub enum Side {
 /// A choice of concepts. Its phrases are found through [`Index`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Term {
-    /// Its bit in a sketch of the words around an anchor, if it is some alternative's first need.
-    /// Bit 0 is that of all other terms, and is always set.
-    pub bit: u8,
     /// The most words that one of its phrases has before its key word.
     pub before_key: u8,
     /// The most words that one of its phrases has after its key word.
@@ -212,7 +218,7 @@ pub struct Term {
 /// Something that is recognised by its form.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Shape {
-    /// `scheme://...` or `www....`.
+    /// `https://...`, `www....` and the like.
     Url,
     /// An e-mail address.
     Email,
@@ -239,6 +245,11 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Whether the screen can tell where the shape may be: by a URL's first word, or an `@`.
+    pub fn has_key(&self) -> bool {
+        matches!(self, Shape::Url | Shape::Email)
+    }
+
     /// Whether the shape can cover several words.
     pub fn is_long(&self) -> bool {
         matches!(
@@ -300,46 +311,36 @@ pub enum Ending {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Index {
     /// What keys are hashed with.
-    pub multiplier: u64,
+    pub weights: u64,
     /// For each used slot, its distance from the previous one and its word.
     pub slots: Vec<(u32, u16)>,
-    /// The words that can be told apart by their slots. Word 0 is any unknown word.
-    pub words: Vec<Word>,
+    /// Where the pairs start that each word is the first of. Words are what slots can tell apart,
+    /// and word 0 is any unknown one. A word's number is its class, unless it ends a pair.
+    pub rows: Vec<u16>,
     /// The pairs of words that are keys. A pair is at its first word's row plus its second word.
     pub pairs: Vec<Pair>,
     /// The phrases whose key word each class of words may be. Class 0 has none.
     pub class_phrases: Lists,
     /// The profile of each class.
     pub class_profiles: Vec<u16>,
-    /// What classes have in common, stored once.
-    pub profiles: Vec<Profile>,
-}
-
-/// A word, as far as its slot tells.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Word {
-    /// Its class when it ends no pair.
-    pub class: u16,
-    /// Where the pairs that it starts are.
-    pub row: u16,
+    /// For each profile, the sets of terms that a word of it may be the key word of.
+    pub profiles: Lists,
+    /// The phrases and literals with which a word of each class may start a rule, once for each of
+    /// their cues. Literals are numbered after the phrases.
+    pub class_openers: Lists,
+    /// The place of each of those cues.
+    pub cue_places: Vec<u8>,
+    /// Their values.
+    pub cues: Vec<u8>,
 }
 
 /// Two words that follow one another.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Pair {
-    /// The first word, which tells this pair from others that could be in its place.
-    pub first: u16,
+    /// The first word's row, which tells this pair from others that could be in its place.
+    pub row: u16,
     /// The class that the second word has here, or 0 if the place is free.
     pub class: u16,
-}
-
-/// What the words of a class may be.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Profile {
-    /// The sets of terms that such a word may be the key word of.
-    pub term_sets: Vec<u16>,
-    /// The literals that it may be part of.
-    pub literals: Vec<u16>,
 }
 
 /// A pattern rule's trigger.

@@ -1,8 +1,8 @@
 //! The key by which a word is looked up: its first five bytes, without case, and its length up
 //! to eight.
 //!
-//! The scanner turns a text into one *key byte* for each byte. The lowest bit says that the
-//! previous word ends here, so a word's key takes one load and no loop.
+//! The scanner turns a text into one *key byte* for each byte. The lowest bit says that the byte
+//! may go on with a word, so a word's key takes one load and no loop.
 
 /// Bytes of a word that its key covers.
 pub const KEY_LENGTH: usize = 5;
@@ -10,38 +10,81 @@ pub const KEY_LENGTH: usize = 5;
 pub const LONG_WORD: usize = 8;
 /// Slots in the word table.
 pub const SLOTS: usize = 1 << 17;
-/// The bit of a key byte that ends the word before it.
-pub const BOUNDARY: u8 = 1;
+/// The bit of a key byte without which the word before it ends.
+pub const CONTINUES: u8 = 1;
+/// The bits of eight key bytes that can end the word that starts them.
+pub const ENDS: u64 = 0x0101_0101_0101_0100;
+/// The bits of eight key bytes that a key covers.
+pub const COVERED: u64 = 0x0101_01FF_FFFF_FFFE;
 /// The letter that each digit can stand for. `1` is also read as `l`.
 pub const DIGIT_LETTERS: [u8; 10] = *b"oi2easgtbg";
 
 /// The key byte of a byte of folded text.
 #[inline]
 pub fn key_byte(byte: u8) -> u8 {
-    let digit = DIGIT_LETTERS.get(usize::from(byte.wrapping_sub(b'0')));
-    let continues_word = byte.is_ascii_alphanumeric() || (0x80..0xC0).contains(&byte);
-    (digit.copied().unwrap_or(byte.to_ascii_lowercase()) << 1) | u8::from(!continues_word)
+    match byte {
+        0x80..0xC0 => byte << 1 | CONTINUES,
+        0xC2..0xF5 => byte << 1,
+        _ if byte.is_ascii_alphanumeric() => {
+            let letter = DIGIT_LETTERS.get(usize::from(byte.wrapping_sub(b'0')));
+            letter_key(letter.copied().unwrap_or(byte))
+        }
+        _ => 0,
+    }
+}
+
+/// The key byte of an ASCII letter. Its top bit is set, which lets vector code find words by it.
+pub const fn letter_key(letter: u8) -> u8 {
+    (letter | 0x20) << 1 | 0x80 | CONTINUES
+}
+
+/// `key_bytes` up to the end of the word that starts them.
+#[inline(always)]
+pub fn whole(key_bytes: [u8; 8]) -> u64 {
+    let bytes = u64::from_le_bytes(key_bytes);
+    bytes & (!bytes & ENDS).wrapping_sub(1) & !u64::from(CONTINUES)
 }
 
 /// The key of the word that starts `key_bytes`.
 #[inline(always)]
 pub fn key(key_bytes: [u8; 8]) -> u64 {
-    let bytes = u64::from_le_bytes(key_bytes);
-    let ends = bytes & 0x0101_0101_0101_0100;
-    bytes & (ends ^ ends.wrapping_sub(1)) & 0x0101_01FE_FEFE_FEFE
+    whole(key_bytes) & COVERED
+}
+
+/// The first key bytes of a whole word of folded text.
+pub fn key_bytes(word: &[u8]) -> [u8; 8] {
+    std::array::from_fn(|at| word.get(at).copied().map_or(0, key_byte))
 }
 
 /// The key of a whole word of folded text.
 pub fn key_of(word: &[u8]) -> u64 {
-    let mut key_bytes = [BOUNDARY; 8];
-    for (to, &byte) in key_bytes.iter_mut().zip(word) {
-        *to = key_byte(byte);
-    }
-    key(key_bytes)
+    key(key_bytes(word))
+}
+
+/// Spreads the sum in a key's hash over all of its bits.
+pub const SPREAD: u32 = 0x9E37_79B1;
+/// The bits of a hash below its slot.
+pub const BELOW_SLOT: u32 = u32::BITS - SLOTS.ilog2();
+/// The byte of a hash that is its tag.
+pub const TAG_BYTE: usize = 1;
+
+/// A key's quarters are weighed and added up, which vectors do in one step.
+#[inline]
+pub fn hash(key: u64, weights: u64) -> u32 {
+    let quarter = |number: u64, at: u32| i32::from((number >> (16 * at)) as i16);
+    let sum = (0..4).fold(0_i32, |sum, at| {
+        sum.wrapping_add(quarter(key, at) * quarter(weights, at))
+    });
+    sum.cast_unsigned().wrapping_mul(SPREAD)
 }
 
 /// Where the word table holds a key.
-#[inline(always)]
-pub fn slot(key: u64, multiplier: u64) -> usize {
-    (key.wrapping_mul(multiplier) >> (64 - SLOTS.ilog2())) as usize
+#[inline]
+pub fn slot(key: u64, weights: u64) -> usize {
+    (hash(key, weights) >> BELOW_SLOT) as usize
+}
+
+/// A byte that tells most keys apart, whether the word table holds them or not.
+pub fn tag(key: u64, weights: u64) -> u8 {
+    hash(key, weights).to_le_bytes()[TAG_BYTE]
 }

@@ -6,8 +6,10 @@ pub mod alphabet;
 mod book;
 #[cfg(feature = "compile")]
 pub mod compile;
+pub mod cue;
 pub mod key;
 mod lists;
+pub mod screen;
 
 pub use book::*;
-pub use lists::Lists;
+pub use lists::{Lists, members};

@@ -1,5 +1,7 @@
 //! Many short lists in one allocation.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 /// Lists of numbers, found by their position.
@@ -8,6 +10,13 @@ use serde::{Deserialize, Serialize};
 pub struct Lists {
     items: Vec<u16>,
     ends: Vec<u32>,
+}
+
+/// The members of `all` that `chosen` numbers.
+pub fn members<'a, T>(all: &'a [T], chosen: &'a [u16]) -> impl Iterator<Item = &'a T> {
+    chosen
+        .iter()
+        .filter_map(|&number| all.get(usize::from(number)))
 }
 
 /// Lengths are smaller numbers than ends.
@@ -27,10 +36,25 @@ impl Lists {
     /// The list at `position`, or an empty one.
     #[inline]
     pub fn get(&self, position: usize) -> &[u16] {
+        self.items.get(self.range(position)).unwrap_or_default()
+    }
+
+    /// Where the list at `position` lies among [`Lists::items`].
+    #[inline(always)]
+    pub fn range(&self, position: usize) -> Range<usize> {
         let end = |position| self.ends.get(position).map_or(0, |&end| end as usize);
-        self.items
-            .get(end(position.wrapping_sub(1))..end(position))
-            .unwrap_or_default()
+        end(position.wrapping_sub(1))..end(position)
+    }
+
+    /// The items of all lists.
+    #[inline]
+    pub fn items(&self) -> &[u16] {
+        &self.items
+    }
+
+    /// Every list, in order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u16]> {
+        (0..self.ends.len()).map(|position| self.get(position))
     }
 }
 
@@ -52,9 +76,7 @@ impl From<Stored> for Lists {
 
 impl From<Lists> for Stored {
     fn from(lists: Lists) -> Stored {
-        let lengths = (0..lists.ends.len())
-            .map(|at| lists.get(at).len() as u32)
-            .collect();
+        let lengths = lists.iter().map(|list| list.len() as u32).collect();
         Stored {
             items: lists.items,
             lengths,

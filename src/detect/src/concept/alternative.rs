@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::{Alternative, Need, Side, Step};
+use mcp_shield_rulebook::{Alternative, Side, Step};
 
 use super::{Accept, Hit, Matcher};
 
@@ -28,26 +28,18 @@ impl Chosen<'_> {
 }
 
 impl Matcher<'_> {
-    /// Matches `alternative` with `word` as the key word of its anchor.
+    /// Whether the key words of the other terms of `alternative` are near enough to its anchor's.
     #[inline]
-    pub(super) fn alternative(&self, alternative: &Alternative, word: usize) -> Option<Hit> {
-        let is_met = |&need: &Need| {
+    pub fn has_needs(&self, alternative: &Alternative, word: usize) -> bool {
+        alternative.needs.iter().all(|&need| {
             let range = self.words.around(word, need);
             self.budget.spend(range.len()) && self.key_words(need.term, range).next().is_some()
-        };
-        let anchor = alternative.anchor_term()?;
-        let mut whole = None;
-        if alternative.needs.iter().all(is_met) {
-            self.keyed_at(anchor, word, &mut |hit| {
-                whole = self.around(alternative, hit, self.words.scale(word));
-                whole.is_some()
-            });
-        }
-        whole
+        })
     }
 
-    /// The whole match of `alternative`, given a hit of its anchor.
-    fn around(&self, alternative: &Alternative, anchor: Hit, scale: usize) -> Option<Hit> {
+    /// The whole match of `alternative`, given a hit of its anchor and that hit's key word.
+    pub fn around(&self, alternative: &Alternative, anchor: Hit, word: usize) -> Option<Hit> {
+        let scale = self.words.scale(word);
         let attempt = Attempt {
             matcher: self,
             alternative,

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::key::{BOUNDARY, DIGIT_LETTERS, LONG_WORD, key, key_byte};
+use mcp_shield_rulebook::cue::PADDING;
+use mcp_shield_rulebook::key::{DIGIT_LETTERS, LONG_WORD, key, key_byte};
 use mcp_shield_rulebook::{ARGUMENT_END, Ending, Lexicon, Part};
 
 use super::{Hit, Matcher};
@@ -160,7 +161,7 @@ fn read_marks<'a>(
     let mut text = (1..).zip(text.take(MAX_WORD));
     let mut length = 0;
     for mark in marks {
-        let (read, byte) = text.find(|(_, byte)| *byte == mark || !b" \t\\*_".contains(byte))?;
+        let (read, byte) = text.find(|(_, byte)| *byte == mark || !PADDING.contains(byte))?;
         length = (byte == mark).then_some(read)?;
     }
     Some(length)
@@ -169,7 +170,7 @@ fn read_marks<'a>(
 /// Calls `found` with the length of each vocabulary word that `letters` begins with.
 pub(crate) fn known_lengths(tables: &Tables, letters: &[u8], mut found: impl FnMut(usize)) {
     let lexicon = &tables.book.lexicon;
-    let mut key_bytes = [BOUNDARY; LONG_WORD];
+    let mut key_bytes = [0; LONG_WORD];
     let meanings = letters
         .iter()
         .take(LONG_WORD)

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::Shape;
+use mcp_shield_rulebook::{MAX_NAME_WORDS, Shape};
 
 use super::{Hit, Matcher};
 
@@ -12,18 +12,24 @@ const MAX_TOKEN: usize = 256;
 pub(super) const MAX_SHAPE_WORDS: usize = 16;
 
 impl Matcher<'_> {
-    /// Matches `shape` at a word, or in the gap before it.
-    pub(super) fn shape(&self, shape: &Shape, word: usize) -> Option<Hit> {
+    /// Matches `shape` at a word, or in the `gap` before it. The long shapes do not look there.
+    #[inline]
+    pub(super) fn shape(&self, shape: &Shape, word: usize, gap: Range<usize>) -> Option<Hit> {
         let start = self.words.start(word);
-        let gap = || self.gap_before(word);
         let place = |bytes: Range<usize>| Hit {
             first: word,
             end: word,
             from: bytes.start,
             to: bytes.end,
         };
-        let find = |marks: &dyn Fn(&[u8]) -> Option<usize>| {
-            gap().find_map(|at| Some(place(at..at + marks(self.slice(at..start))?)))
+        let find = |is_first: fn(u8, u8) -> bool, marks: &[u8]| {
+            let &first = marks.first()?;
+            let is_there = |&(at, &byte): &(usize, &u8)| {
+                is_first(byte, first)
+                    && (marks.len() == 1 || self.slice(at..start).starts_with(marks))
+            };
+            let (at, _) = gap.clone().zip(self.slice(gap.clone())).find(is_there)?;
+            Some(place(at..at + marks.len()))
         };
         let whole = |test: fn(&[u8]) -> bool| {
             let bytes = start..self.words.end_from(start);
@@ -34,32 +40,28 @@ impl Matcher<'_> {
         };
         let bytes = match shape {
             Shape::SentenceStart => {
-                return self.starts_sentence(gap()).then(|| place(start..start));
+                return self.starts_sentence(gap).then(|| place(start..start));
             }
-            Shape::LineStart => return self.starts_line(gap()).then(|| place(start..start)),
+            Shape::LineStart => return self.starts_line(gap).then(|| place(start..start)),
             Shape::SentenceEnd => {
-                let gap = gap();
                 let ends = word >= self.words.len() || self.separates(gap.clone(), false);
                 return ends.then(|| place(gap.start..gap.start));
             }
-            Shape::Quote => {
-                return find(&|rest| matches!(rest, [b'"' | b'\'' | b'`', ..]).then_some(1));
-            }
+            Shape::Quote => return find(|byte, _| matches!(byte, b'"' | b'\'' | b'`'), b"\""),
             Shape::Punctuation(marks) => {
-                return find(&|rest| {
-                    (rest.first() == marks.as_bytes().first() && rest.starts_with(marks.as_bytes()))
-                        .then_some(marks.len())
-                });
+                return find(|byte, first| byte == first, marks.as_bytes());
             }
             Shape::Word => whole(|_| true),
             Shape::Number => whole(|word| word.iter().all(u8::is_ascii_digit)),
             Shape::Capitals => {
                 whole(|word| word.len() > 1 && word.iter().all(u8::is_ascii_uppercase))
             }
-            Shape::Url => self.url(start),
-            Shape::Email => self.email(start),
+            Shape::Url => self.url(word),
+            Shape::Email => self.email(word),
             Shape::Path => self.path(start),
-            Shape::Identifier => self.identifier(start),
+            Shape::Identifier => self
+                .identifier(start)
+                .filter(|name| self.is_name(word, name.end)),
         };
         bytes.map(|bytes| self.hit(word, bytes))
     }
@@ -90,22 +92,31 @@ impl Matcher<'_> {
         }
     }
 
-    fn url(&self, start: usize) -> Option<Range<usize>> {
+    /// Whether few enough words lie between `word` and byte `end` to be one name.
+    fn is_name(&self, word: usize, end: usize) -> bool {
+        self.words.start(word + usize::from(MAX_NAME_WORDS)) >= end
+    }
+
+    fn url(&self, word: usize) -> Option<Range<usize>> {
+        let start = self.words.start(word);
         let end = self.words.end_from(start);
         let is_www = self.slice(start..end + 1).eq_ignore_ascii_case(b"www.");
-        (is_www || self.after(end).starts_with(b"://"))
+        let is_listed = |term| self.keyed_at(term, word, &mut |_| true);
+        let is_url = is_www || self.after(end).starts_with(b"://");
+        (is_url && self.tables.book.url_start.is_some_and(is_listed))
             .then(|| self.token(start, b"-._~:/?#@!$&*+,;=%{}"))
     }
 
-    fn email(&self, start: usize) -> Option<Range<usize>> {
+    fn email(&self, word: usize) -> Option<Range<usize>> {
         const MARKS: &[u8] = b"._+-";
+        let start = self.words.start(word);
         let next = self.text.get(self.words.end_from(start))?;
         if matches!(next, b' ' | b'\n') || self.is_mid_token(start, MARKS) {
             return None;
         }
         let name = self.token(start, MARKS);
-        let domain =
-            (self.text.get(name.end)? == &b'@').then(|| self.token(name.end + 1, b".-"))?;
+        let is_name = self.text.get(name.end)? == &b'@' && self.is_name(word, name.end);
+        let domain = is_name.then(|| self.token(name.end + 1, b".-"))?;
         self.slice(domain.clone())
             .contains(&b'.')
             .then_some(start..domain.end)

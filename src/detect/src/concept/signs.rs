@@ -1,9 +1,6 @@
 //! Adds up weak signs.
-//!
-//! Most signs stand alone, so a sign that the sieve lets through is only noted. The signs are
-//! compared with the text once those in reach could together make a finding.
 
-use mcp_shield_rulebook::{Alternative, MAX_SIGNS, Rule};
+use mcp_shield_rulebook::{MAX_SIGNS, Rule};
 
 use super::{Hit, Matcher};
 
@@ -19,8 +16,8 @@ struct Sign {
     word: usize,
     /// The last word from which it counts.
     last: usize,
-    /// Its match, once it has been compared.
-    hit: Option<Hit>,
+    hit: Hit,
+    evidence: Evidence,
 }
 
 /// The recent signs of all rules.
@@ -54,18 +51,20 @@ impl Signs {
 }
 
 impl Matcher<'_> {
-    /// The finding that alternative `id` of `rule` makes with `word` as the key word of its anchor,
+    /// The finding that alternative `id` of `rule` makes around a hit of its anchor and its key word,
     /// alone or with the `signs` before it.
     pub fn finding(
         &self,
         rule: &Rule,
         id: u16,
-        word: usize,
+        (anchor, word): (Hit, usize),
         signs: &mut Signs,
     ) -> Option<(Hit, Evidence)> {
         let alternative = self.tables.book.alternatives.get(usize::from(id))?;
+        let hit = self.around(alternative, anchor, word)?;
+        let evidence = Evidence::checked_shl(1, alternative.position.into()).unwrap_or(0);
         if alternative.weight >= rule.threshold {
-            return Some((self.alternative(alternative, word)?, evidence(alternative)));
+            return Some((hit, evidence));
         }
         self.budget.spend(4 + signs.0.len()).then_some(())?;
         let since = |sign: &Sign| self.words.start(sign.word)..self.words.start(word);
@@ -76,13 +75,10 @@ impl Matcher<'_> {
         {
             signs.clear();
         }
-        signs.0.retain(|sign| word <= sign.last);
-        // A repeat takes the place of the earlier sign if it is real, which keeps the list short.
-        let mut hit = None;
-        if let Some(earlier) = signs.0.iter().position(|sign| sign.alternative == id) {
-            hit = Some(self.alternative(alternative, word)?);
-            signs.0.remove(earlier);
-        }
+        // A repeat takes the place of the earlier sign, which keeps the list short.
+        signs
+            .0
+            .retain(|sign| word <= sign.last && sign.alternative != id);
         signs.0.push(Sign {
             alternative: id,
             rule: alternative.rule,
@@ -90,42 +86,12 @@ impl Matcher<'_> {
             word,
             last: word + usize::from(rule.signs_within) * self.words.scale(word),
             hit,
+            evidence,
         });
-        self.confirm(signs, alternative.rule, rule.threshold)
+        (signs.weight(alternative.rule) >= rule.threshold).then_some(())?;
+        let taken = signs.0.extract_if(.., |sign| sign.rule == alternative.rule);
+        Some(taken.fold((hit, 0), |(all, evidence), sign| {
+            (all.with(sign.hit), evidence | sign.evidence)
+        }))
     }
-
-    /// Compares a rule's signs with the text, the latest first, for as long as they may be enough.
-    fn confirm(&self, signs: &mut Signs, rule: u16, threshold: u8) -> Option<(Hit, Evidence)> {
-        let (mut all, mut taken) = (None::<Hit>, 0);
-        (signs.weight(rule) >= threshold).then_some(())?;
-        for at in (0..signs.0.len()).rev() {
-            let Some(sign) = signs.0.get_mut(at).filter(|sign| sign.rule == rule) else {
-                continue;
-            };
-            let alternative = self
-                .tables
-                .book
-                .alternatives
-                .get(usize::from(sign.alternative))?;
-            sign.hit = sign
-                .hit
-                .or_else(|| self.alternative(alternative, sign.word));
-            if let Some(hit) = sign.hit {
-                (all, taken) = (
-                    Some(all.map_or(hit, |all| all.with(hit))),
-                    taken | evidence(alternative),
-                );
-            } else {
-                signs.0.remove(at);
-                (self.budget.spend(signs.0.len()) && signs.weight(rule) >= threshold)
-                    .then_some(())?;
-            }
-        }
-        signs.0.retain(|sign| sign.rule != rule);
-        Some((all?, taken))
-    }
-}
-
-fn evidence(alternative: &Alternative) -> Evidence {
-    Evidence::checked_shl(1, alternative.position.into()).unwrap_or(0)
 }

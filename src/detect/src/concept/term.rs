@@ -5,7 +5,7 @@ use std::ops::Range;
 use mcp_shield_rulebook::{Shape, Term};
 
 use super::shape::MAX_SHAPE_WORDS;
-use super::{Accept, Matcher};
+use super::{Accept, Hit, Matcher};
 
 /// The work of comparing one phrase or shape with the text.
 const COMPARISON_COST: usize = 8;
@@ -17,24 +17,27 @@ impl<'a> Matcher<'a> {
     }
 
     /// Finds a phrase of term `id` that has `word` as its key word.
-    pub fn keyed_at(&self, id: u16, word: usize, accept: Accept) -> bool {
+    pub(super) fn keyed_at(&self, id: u16, word: usize, accept: Accept) -> bool {
         let lexicon = &self.tables.book.lexicon;
         let Some(&meaning) = self.words.meanings().get(word) else {
             return false;
         };
         let phrases = self.tables.phrases(meaning);
+        let is_member = self.tables.term_sets.row(id);
         let hit = |&number: &u16| {
             let phrase = lexicon.phrases.get(usize::from(number))?;
-            let is_member = self
-                .tables
-                .term_sets
-                .get(usize::from(phrase.terms))?
-                .contains(id);
-            (is_member && self.budget.spend(COMPARISON_COST)).then_some(())?;
-            self.phrase(number, word.checked_sub(phrase.key_word.into())?)
+            is_member(phrase.terms).then_some(())?;
+            self.keyed_phrase(number, word)
         };
         self.budget.spend(COMPARISON_COST + 2 * phrases.len())
             && phrases.iter().filter_map(hit).any(accept)
+    }
+
+    /// Matches phrase `number` with `word` as its key word.
+    pub fn keyed_phrase(&self, number: u16, word: usize) -> Option<Hit> {
+        let phrase = self.tables.book.lexicon.phrases.get(usize::from(number))?;
+        self.budget.spend(COMPARISON_COST).then_some(())?;
+        self.phrase(number, word.checked_sub(phrase.key_word.into())?)
     }
 
     /// Finds a match of term `id` whose first word is in `firsts`.
@@ -72,7 +75,7 @@ impl<'a> Matcher<'a> {
             && earlier.take_while(is_joined).any(|word| {
                 self.budget.spend(COMPARISON_COST)
                     && shapes()
-                        .filter_map(|shape| self.shape(shape, word))
+                        .filter_map(|shape| self.shape(shape, word, 0..0))
                         .any(&mut *accept)
             })
     }
@@ -93,28 +96,40 @@ impl<'a> Matcher<'a> {
             .meanings()
             .get(range.start..range.end.min(self.words.len()));
         let words = range.zip(meanings.unwrap_or_default());
+        let may_be = self.tables.may_be(id);
         words
-            .filter(move |&(_, &meaning)| self.tables.may_be(meaning, id))
+            .filter(move |&(_, &meaning)| may_be(meaning))
             .map(|(word, _)| word)
     }
 
     fn shapes_in(&self, term: &Term, firsts: Range<usize>, accept: Accept) -> bool {
+        let firsts = firsts.start..firsts.end.min(self.words.len() + 1);
+        if term.shapes.is_empty() || !self.budget.spend(2 * firsts.len()) {
+            return false;
+        }
         let fits_bare_word =
             |shape: &Shape| matches!(shape, Shape::Word | Shape::Number | Shape::Capitals);
         let skips_bare_words = !term.shapes.iter().any(fits_bare_word);
-        let firsts = firsts.start..firsts.end.min(self.words.len() + 1);
-        !term.shapes.is_empty()
-            && self.budget.spend(2 * firsts.len())
-            && firsts
-                .filter(|&word| !(skips_bare_words && self.is_bare(word)))
-                .any(|word| {
-                    self.budget.spend(COMPARISON_COST / 2 * term.shapes.len())
-                        && term
-                            .shapes
-                            .iter()
-                            .filter_map(|shape| self.shape(shape, word))
-                            .any(&mut *accept)
-                })
+        let is_wide = |shape: &Shape| matches!(shape, Shape::Punctuation(marks) if marks.len() > 1);
+        let skips_narrow_gaps = term.shapes.iter().all(is_wide);
+        let is_narrow = |word| {
+            self.text
+                .get(self.words.start(word).wrapping_sub(2))
+                .is_some_and(u8::is_ascii_alphanumeric)
+        };
+        firsts
+            .filter(|&word| {
+                !(skips_narrow_gaps && is_narrow(word) || skips_bare_words && self.is_bare(word))
+            })
+            .any(|word| {
+                let gap = self.gap_before(word);
+                self.budget.spend(COMPARISON_COST / 2 * term.shapes.len())
+                    && term
+                        .shapes
+                        .iter()
+                        .filter_map(|shape| self.shape(shape, word, gap.clone()))
+                        .any(&mut *accept)
+            })
     }
 
     /// Whether a word without a capital stands between two others, with one space on each side.

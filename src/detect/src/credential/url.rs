@@ -16,6 +16,13 @@ fn is_url_byte(byte: u8) -> bool {
     byte.is_ascii_graphic() && !matches!(byte, b'"' | b'`' | b'\\')
 }
 
+fn ends_user(byte: u8) -> bool {
+    matches!(
+        byte,
+        b':' | b'/' | b'?' | b'#' | b'[' | b',' | b';' | b'\'' | b'&' | b'(' | b')'
+    )
+}
+
 /// The password of the URL that starts at `start`.
 pub(super) fn password(text: &[u8], start: usize) -> Option<Range<usize>> {
     let scheme = run::after(text, start, MAX_SCHEME, |byte| {
@@ -34,7 +41,7 @@ pub(super) fn password(text: &[u8], start: usize) -> Option<Range<usize>> {
 
 fn after_user(text: &[u8], authority: usize) -> Option<Range<usize>> {
     let user = run::after(text, authority, MAX_USER, |byte| {
-        is_url_byte(byte) && !b":/?#[,;'&()".contains(&byte)
+        is_url_byte(byte) && !ends_user(byte)
     });
     let start = authority + user.len() + 1;
     let port_end = run::skip(text, start, 5, |byte| byte.is_ascii_digit());

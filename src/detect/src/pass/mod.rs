@@ -45,11 +45,23 @@ struct Source<'a> {
     text: &'a [u8],
     /// Empty for the scanned text itself.
     segments: &'a [Segment],
+    /// The ways in which any of them was hidden.
+    hidings: u8,
     /// Whether the same text was also scanned where it stands.
     is_copy: bool,
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    fn of(Layer { text, segments }: &'a Layer, is_copy: bool) -> Self {
+        let hidings = segments.iter().fold(0, |all, segment| all | segment.hiding);
+        Source {
+            text,
+            segments,
+            hidings,
+            is_copy,
+        }
+    }
+
     /// Where `span` lies in the scanned text, and how it was hidden there.
     fn locate(&self, span: Range<usize>) -> (Range<usize>, u8) {
         let segment = self
@@ -92,6 +104,7 @@ impl<'r, 't> Pass<'r, 't> {
         let source = Source {
             text: self.text,
             segments: &[],
+            hidings: 0,
             is_copy: false,
         };
         self.read(source, &mut scratch.bench, &mut scratch.revealed);
@@ -114,10 +127,7 @@ impl<'r, 't> Pass<'r, 't> {
             let raw = source
                 .text
                 .get(offset..source.text.len().min(owned + OWNED + MARGIN));
-            piece
-                .folded
-                .fold(raw.unwrap_or_default(), &tables.book.alphabet);
-            piece.words.split(&piece.folded, &tables.dictionary);
+            piece.fill(raw.unwrap_or_default(), tables);
             Reading::new(self, source, piece, offset).run(
                 owned..owned + OWNED,
                 sieve,
@@ -139,26 +149,8 @@ impl<'r, 't> Pass<'r, 't> {
             }
             self.adopt(&mut revealed.decoded, source, offset);
             self.adopt(&mut revealed.unseen, source, offset);
-            let Layer { text, segments } = &revealed.decoded;
-            self.read(
-                Source {
-                    text,
-                    segments,
-                    is_copy: false,
-                },
-                bench,
-                deeper,
-            );
-            let Layer { text, segments } = &revealed.unseen;
-            self.read(
-                Source {
-                    text,
-                    segments,
-                    is_copy: true,
-                },
-                bench,
-                &mut [],
-            );
+            self.read(Source::of(&revealed.decoded, false), bench, deeper);
+            self.read(Source::of(&revealed.unseen, true), bench, &mut []);
         }
     }
 

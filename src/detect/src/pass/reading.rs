@@ -5,13 +5,15 @@ use std::ops::Range;
 use mcp_shield_rulebook::Hiding;
 
 use super::{Pass, Source, info};
-use crate::concept::{Evidence, Matcher, Signs};
+use crate::concept::{Evidence, Hit, Matcher, Signs};
 use crate::pattern::{LOOK_BEHIND, PatternRule};
 use crate::piece::{MARGIN, Mark, Marked, Piece};
 use crate::reveal::is_inside_blob;
-use crate::sieve::Sieve;
-use crate::triggers::{Audience, Task};
+use crate::sieve::{Candidates, Sieve, Task, Triggers};
 use crate::{Class, RuleInfo};
+
+/// The work of fetching what a word may start.
+const CANDIDATE_COST: usize = 6;
 
 pub(super) struct Reading<'a, 'r, 't> {
     pass: &'a mut Pass<'r, 't>,
@@ -47,7 +49,7 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         sieve: &mut Sieve,
         signs: &mut Signs,
         styles: &mut Vec<usize>,
-    ) {
+    ) -> Option<()> {
         let (tables, piece) = (self.pass.tables, self.piece);
         // Signs add up from the left, so half of the margin is read again.
         let words =
@@ -56,49 +58,78 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         let matcher = Matcher::new(tables, piece, self.pass.budget, self.pass.carrier);
         styles.clear();
         signs.clear();
-        let is_revealed = !self.source.segments.is_empty();
-        let audience = if is_revealed {
-            Audience::REVEALED
-        } else {
-            Audience::of(self.pass.carrier)
-        };
-        sieve.sift(
-            (tables, &piece.words, self.pass.budget),
-            audience,
-            words,
-            |task, word| match task {
-                Task::Alternative(id) => drop(self.try_alternative(&matcher, id, word, signs)),
-                Task::Literal(id) => drop(self.try_literal(id, piece.words.start(word))),
-                Task::Style(term) => drop(matcher.keyed_at(term, word, &mut |hit| {
-                    styles.push(hit.to);
-                    true
-                })),
-            },
+        let triggers = tables.triggers(self.pass.carrier)?;
+        let candidates = sieve.sift(
+            (tables, triggers, piece),
+            self.source.hidings,
+            self.pass.budget,
         );
+        for at in candidates
+            .iter()
+            .filter(|it| words.contains(&it.word.into()))
+        {
+            for opener in at.openers(&tables.book.index) {
+                self.pass.budget.spend(CANDIDATE_COST).then_some(())?;
+                match usize::from(opener).checked_sub(tables.book.lexicon.phrases.len()) {
+                    Some(literal) => {
+                        self.try_literal(literal as u16, piece.words.start(at.word.into()))
+                    }
+                    None => self.try_phrase((&matcher, triggers), (opener, at), signs, styles),
+                };
+            }
+        }
         self.try_runs(&bytes);
         self.try_custom();
+        Some(())
+    }
+
+    /// Tries what a phrase can start, and gives up once the text proves not to hold it.
+    fn try_phrase(
+        &mut self,
+        (matcher, triggers): (&Matcher, &Triggers),
+        (phrase, at): (u16, &Candidates),
+        signs: &mut Signs,
+        styles: &mut Vec<usize>,
+    ) -> Option<()> {
+        let word = usize::from(at.word);
+        let (book, mut compared) = (&self.pass.tables.book, None);
+        let mut hit = || *compared.get_or_insert_with(|| matcher.keyed_phrase(phrase, word));
+        let of_terms = triggers.of_set(book.lexicon.phrases.get(usize::from(phrase))?.terms);
+        self.pass.budget.spend(of_terms.len());
+        for trigger in of_terms
+            .iter()
+            .filter(|trigger| trigger.passes(&at.in_reach))
+        {
+            match trigger.task {
+                Task::Style => styles.push(hit()?.to),
+                Task::Alternative(id)
+                    if matcher.has_needs(book.alternatives.get(usize::from(id))?, word) =>
+                {
+                    self.try_alternative(matcher, id, (hit()?, word), signs);
+                }
+                Task::Alternative(_) => {}
+            }
+        }
+        Some(())
     }
 
     fn try_alternative(
         &mut self,
         matcher: &Matcher,
         id: u16,
-        word: usize,
+        (anchor, word): (Hit, usize),
         signs: &mut Signs,
     ) -> Option<()> {
-        let (book, carrier) = (&self.pass.tables.book, self.pass.carrier);
+        let book = &self.pass.tables.book;
         let alternative = book.alternatives.get(usize::from(id))?;
         let rank = usize::from(alternative.rule);
         let rule = book.rules.get(rank)?;
         let start = self.piece.words.start(word);
         let hiding = || self.source.locate(self.in_source(&(start..start))).1;
-        if alternative.carriers & carrier.bit() == 0
-            || self.is_quiet(rank, start)
-            || rule.hidden_in != 0 && rule.hidden_in & hiding() == 0
-        {
+        if self.is_quiet(rank, start) || rule.hidden_in != 0 && rule.hidden_in & hiding() == 0 {
             return None;
         }
-        let (hit, evidence) = matcher.finding(rule, id, word, signs)?;
+        let (hit, evidence) = matcher.finding(rule, id, (anchor, word), signs)?;
         self.silence(rank, hit.to);
         self.report_injection(
             info(rule),
@@ -113,7 +144,7 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
     /// Tries the literals that are too short to be found by their word at the start of long runs.
     fn try_runs(&mut self, owned: &Range<usize>) {
         let (tables, text) = (self.pass.tables, self.piece.folded.text());
-        for at in self.piece.words.long_runs.iter().map(|&at| usize::from(at)) {
+        for at in self.piece.runs.long.iter().map(|&at| usize::from(at)) {
             let initial = text.get(at).map(u8::to_ascii_lowercase);
             for &(first, literal) in &tables.run_literals {
                 if initial == Some(first) && owned.contains(&at) {

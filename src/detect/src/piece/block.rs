@@ -1,160 +1,114 @@
 //! Classifies 64 bytes of folded text at once.
 
-use mcp_shield_rulebook::key::{BOUNDARY, DIGIT_LETTERS};
-use wide::{u8x16, u16x8};
+use mcp_shield_rulebook::key::{CONTINUES, DIGIT_LETTERS, letter_key};
+use wide::u8x16;
 
-use super::lanes::{ByteRange, load};
+use super::lanes::{ByteRange, load, shifted};
 
 /// A bit for each byte of a block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Masks {
     pub alphanumeric: u64,
-    /// Capitals, and the first bytes of characters outside ASCII.
-    prominent: u64,
+    /// Digits, and letters that are no capitals.
+    small: u64,
 }
 
 impl Masks {
     #[inline(always)]
     pub fn starts(self, previous: Masks) -> u64 {
-        let follows_word = self.alphanumeric << 1 | previous.alphanumeric >> 63;
-        self.alphanumeric & !follows_word | self.foreign()
-    }
-
-    #[inline(always)]
-    pub fn foreign(self) -> u64 {
-        self.prominent & !self.alphanumeric
+        self.alphanumeric & !(self.alphanumeric << 1 | previous.alphanumeric >> 63)
     }
 
     /// Capitals with two small letters before them and one after, unless case looks random.
     #[inline(always)]
     pub fn humps(self, previous: Masks) -> u64 {
-        let small = self.alphanumeric & !self.prominent;
-        let small_before = previous.alphanumeric & !previous.prominent;
-        let rises = self.alphanumeric & self.prominent & (small << 1 | small_before >> 63);
+        let small = self.small;
+        let rises = (self.alphanumeric ^ small) & (small << 1 | previous.small >> 63);
         if rises == 0 {
             return 0;
         }
-        let humps = rises & (small << 2 | small_before >> 62) & (small >> 1 | 1 << 63);
-        if (rises & !humps).count_ones() > humps.count_ones() {
-            0
-        } else {
-            humps
-        }
+        let humps = rises & (small << 2 | previous.small >> 62) & (small >> 1 | 1 << 63);
+        std::hint::select_unpredictable((rises ^ humps).count_ones() > humps.count_ones(), 0, humps)
     }
 }
 
+/// Finds ASCII letters and digits.
 #[derive(Clone, Copy)]
-pub(super) struct Classifier {
-    capitals: ByteRange,
-    small_letters: ByteRange,
-    digits: ByteRange,
-    continuations: ByteRange,
-    leads: ByteRange,
+pub(super) struct Latin {
     case_bit: u8x16,
+    letters: ByteRange,
+    key_bits: u8x16,
     zero: u8x16,
-    /// What to add to each digit's key byte to get that of the letter it stands for.
-    digit_to_letter: u8x16,
-    boundary: u8x16,
+    digit_keys: u8x16,
 }
 
-pub(super) const CLASSIFIER: Classifier = Classifier {
-    capitals: ByteRange::new(b'A', b'Z'),
-    small_letters: ByteRange::new(b'a', b'z'),
-    digits: ByteRange::new(b'0', b'9'),
-    continuations: ByteRange::new(0x80, 0xBF),
-    leads: ByteRange::new(0xC2, 0xF4),
+pub(super) const LATIN: Latin = Latin {
     case_bit: u8x16::splat(0x20),
+    letters: ByteRange::new(b'a', b'z'),
+    key_bits: u8x16::splat(letter_key(0)),
     zero: u8x16::splat(b'0'),
-    digit_to_letter: u8x16::from_array({
-        let mut differences = [0; 16];
-        let (mut digit, mut letters, mut rest) =
-            (b'0', DIGIT_LETTERS.as_slice(), differences.as_mut_slice());
-        while let ([letter, more @ ..], [difference, others @ ..]) = (letters, rest) {
-            *difference = 2 * (*letter - digit);
-            (digit, letters, rest) = (digit + 1, more, others);
+    digit_keys: u8x16::from_array({
+        let mut keys = [0; 16];
+        let (mut letters, mut rest) = (DIGIT_LETTERS.as_slice(), keys.as_mut_slice());
+        while let ([letter, more @ ..], [key, others @ ..]) = (letters, rest) {
+            (*key, letters, rest) = (letter_key(*letter), more, others);
         }
-        differences
+        keys
     }),
-    boundary: u8x16::splat(BOUNDARY),
 };
 
-impl Classifier {
-    /// Writes the key byte of each byte of a block.
+impl Latin {
+    /// Writes the key byte of each ASCII byte of a block, and 0 for the others. Says if there are any.
     #[inline(always)]
-    pub fn block(&self, block: &[u8; 64], keys: &mut [u8; 64]) -> Masks {
-        let mut masks = Masks::default();
-        let mut quarter = |at: usize| {
-            let (keys, alphanumeric, prominent) = self.lanes(load(block, at));
-            masks.alphanumeric |= u64::from(alphanumeric.to_bitmask()) << at;
-            masks.prominent |= u64::from(prominent.to_bitmask()) << at;
-            keys
-        };
-        *keys = bytemuck::cast([quarter(0), quarter(16), quarter(32), quarter(48)]);
-        masks
-    }
-
-    #[inline(always)]
-    fn lanes(&self, bytes: u8x16) -> (u8x16, u8x16, u8x16) {
-        let capital = self.capitals.holds(bytes);
-        let alphanumeric = capital | self.small_letters.holds(bytes) | self.digits.holds(bytes);
-        // Written as a sum of different vectors, since x86 has no shift of bytes.
-        let case_bit = capital & self.case_bit;
-        let doubled = (bytes | case_bit) + bytes + case_bit;
-        let keys = doubled + self.digit_to_letter.shuffle_zeroing(bytes - self.zero);
-        let continues = alphanumeric | self.continuations.holds(bytes);
+    pub fn block(&self, block: &[u8; 64], keys: &mut [u8x16; 4]) -> (Masks, bool) {
+        let (mut alphanumeric, mut case_bits, mut all) = (0, 0, u8x16::ZERO);
+        for (at, keys) in (0..).step_by(16).zip(keys) {
+            let bytes = load(block, at);
+            let letters =
+                self.letters.holds(bytes | self.case_bit) & (shifted(bytes, 1) | self.key_bits);
+            *keys = letters | self.digit_keys.shuffle_zeroing(bytes - self.zero);
+            alphanumeric |= u64::from(keys.to_bitmask()) << at;
+            case_bits |= u64::from(shifted(bytes, 2).to_bitmask()) << at;
+            all |= bytes;
+        }
+        let small = alphanumeric & case_bits;
         (
-            keys | self.boundary & !continues,
-            alphanumeric,
-            capital | self.leads.holds(bytes),
+            Masks {
+                alphanumeric,
+                small,
+            },
+            all.to_bitmask() != 0,
         )
     }
 }
 
-/// The positions of the bits of each byte.
-static POSITIONS: [u16x8; 256] = {
-    let mut table = [u16x8::ZERO; 256];
-    let mut rest = table.as_mut_slice();
-    while let [before @ .., entry] = rest {
-        let (mut bits, mut positions) = (before.len(), [0; 8]);
-        let mut room = positions.as_mut_slice();
-        while let [position, more @ ..] = room {
-            *position = bits.trailing_zeros() as u16;
-            (bits, room) = (bits & bits.wrapping_sub(1), more);
-        }
-        (*entry, rest) = (u16x8::from_array(positions), before);
-    }
-    table
+/// Finds the characters outside ASCII.
+#[derive(Clone, Copy)]
+pub(super) struct Foreign {
+    continuations: ByteRange,
+    leads: ByteRange,
+    continues: u8x16,
+}
+
+pub(super) const FOREIGN: Foreign = Foreign {
+    continuations: ByteRange::new(0x80, 0xBF),
+    leads: ByteRange::new(0xC2, 0xF4),
+    continues: u8x16::splat(CONTINUES),
 };
 
-/// Writes the position of each bit of `bitmap`, counted from `first`, and returns their number.
-/// Eight are written for each byte and only the true ones counted, which costs less than a branch.
-#[inline(always)]
-pub(crate) fn write_positions(
-    bitmap: impl Iterator<Item = u64>,
-    first: u16,
-    positions: &mut [u16],
-) -> usize {
-    let (mut count, mut base, step) = (
-        0,
-        u16x8::splat(first),
-        std::hint::black_box(u16x8::splat(8)),
-    );
-    for bits in bitmap {
-        let Some(room) = positions
-            .get_mut(count..)
-            .and_then(<[u16]>::first_chunk_mut::<72>)
-        else {
-            break;
-        };
-        let mut written = 0;
-        for byte in bits.to_le_bytes() {
-            let eight = room.get_mut(written..).and_then(<[u16]>::first_chunk_mut);
-            if let (Some(eight), Some(&offsets)) = (eight, POSITIONS.get(usize::from(byte))) {
-                *eight = (base + offsets).to_array();
-            }
-            (written, base) = (written + byte.count_ones() as usize, base + step);
+impl Foreign {
+    /// Adds their key bytes, and returns a bit for each first byte and one for each further byte.
+    #[inline(always)]
+    pub fn block(&self, block: &[u8; 64], keys: &mut [u8x16; 4]) -> (u64, u64) {
+        let (mut starts, mut further) = (0, 0);
+        for (at, keys) in (0..).step_by(16).zip(keys) {
+            let bytes = load(block, at);
+            let (leads, doubled) = (self.leads.holds(bytes), shifted(bytes, 1) & !self.continues);
+            let continuations = self.continuations.holds(bytes);
+            *keys |= leads & doubled | continuations & (doubled | self.continues);
+            starts |= u64::from(leads.to_bitmask()) << at;
+            further |= u64::from(continuations.to_bitmask()) << at;
         }
-        count += written;
+        (starts, further)
     }
-    count
 }

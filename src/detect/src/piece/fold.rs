@@ -9,6 +9,8 @@ use super::PADDED;
 use super::escape::{first_char, unescape};
 use super::lanes::load;
 use super::special::find_specials;
+use crate::bits::ones;
+use crate::branchless::Branchless;
 
 const ESCAPE: char = '\x1B';
 /// The most bytes in the parameters of a terminal's control sequence.
@@ -46,8 +48,10 @@ pub(crate) struct Folded {
     length: usize,
     /// Pairs of a folded and a raw position, wherever the distance between the two changes.
     shifts: Vec<(u16, u16)>,
-    specials: Vec<u16>,
+    specials: Branchless<(usize, u64)>,
     pub marks: Vec<Marked>,
+    /// Where each `@` is.
+    pub at_signs: Vec<u16>,
 }
 
 impl Default for Folded {
@@ -56,8 +60,9 @@ impl Default for Folded {
             bytes: bytemuck::zeroed_box(),
             length: 0,
             shifts: Vec::new(),
-            specials: Vec::new(),
+            specials: Branchless::default(),
             marks: Vec::new(),
+            at_signs: Vec::new(),
         }
     }
 }
@@ -102,20 +107,16 @@ impl Folded {
     pub fn fold(&mut self, raw: &[u8], alphabet: &Alphabet) {
         self.shifts.clear();
         self.marks.clear();
+        self.at_signs.clear();
         self.length = 0;
         let mut specials = std::mem::take(&mut self.specials);
         find_specials(raw, &mut specials);
         let mut done = 0;
-        for at in specials.iter().map(|&at| usize::from(at)) {
-            if at > done {
-                self.copy_plain(raw, done..at);
-            }
-            if at >= done {
-                done = at + self.fold_one(raw, at, alphabet);
-                // What is left of a broken character must not cling to the word before it.
-                while let Some(0x80..0xC0) = raw.get(done) {
-                    self.push([b' '], 1);
-                    done += 1;
+        for &(block, bits) in specials.items() {
+            for at in ones(bits).map(|at| block + at) {
+                if at >= done && !is_harmless(raw, at) {
+                    self.copy_plain(raw, done..at);
+                    done = at + self.fold_one(raw, at, alphabet);
                 }
             }
         }
@@ -180,6 +181,7 @@ impl Folded {
     #[inline(always)]
     fn push_folded(&mut self, character: char, span: Range<usize>, alphabet: &Alphabet) {
         match alphabet.fold(character) {
+            alphabet::Folded::Text([b'@', ..], _) => self.push_ascii(b'@', false, &[], span),
             alphabet::Folded::Text(bytes, length) => self.push(bytes, length.into()),
             alphabet::Folded::Invisible => self.mark(Mark::Invisible(character), span),
             alphabet::Folded::Kept => {
@@ -192,6 +194,9 @@ impl Folded {
 
     fn push_ascii(&mut self, byte: u8, was_escaped: bool, raw: &[u8], span: Range<usize>) {
         let after = raw.get(span.end..).unwrap_or_default();
+        if byte == b'@' {
+            self.at_signs.push(self.length as u16);
+        }
         match byte {
             b'!' if after.starts_with(b"--") && self.text().ends_with(b"<") => {
                 self.mark(Mark::Comment, span);
@@ -273,19 +278,36 @@ impl Folded {
     }
 }
 
-/// Copies `length` bytes, and perhaps some more: a short copy by the host costs more than vectors.
+/// Whether the special byte at `at` plainly stands for itself, as in `%s`, `!=` and `\"`.
+#[inline(always)]
+fn is_harmless(raw: &[u8], at: usize) -> bool {
+    match raw.get(at..) {
+        Some([b'%', _, next, ..]) => !next.is_ascii_hexdigit(),
+        Some([b'!' | b'$' | b'&' | b'\\', next, ..]) => *next <= b' ' || b"\"=({[".contains(next),
+        _ => false,
+    }
+}
+
+/// Copies `length` bytes, and perhaps some more: a copy by the host costs more than vectors.
 #[inline(always)]
 fn copy(from: &[u8], to: &mut [u8], length: usize) -> Option<()> {
-    match (from.first_chunk::<64>(), to.first_chunk_mut::<64>()) {
-        (Some(from), Some(to)) if length <= 64 => {
-            *to = bytemuck::cast([
-                load(from, 0),
-                load(from, 16),
-                load(from, 32),
-                load(from, 48),
-            ]);
-        }
-        _ => to.get_mut(..length)?.copy_from_slice(from.get(..length)?),
+    let blocks = length / 64 + 1;
+    let (Some(from), Some(to)) = (
+        from.as_chunks::<64>().0.get(..blocks),
+        to.as_chunks_mut::<64>().0.get_mut(..blocks),
+    ) else {
+        return to
+            .get_mut(..length)
+            .map(|to| to.copy_from_slice(from.get(..length).unwrap_or_default()));
+    };
+    for (from, to) in from.iter().zip(to) {
+        *to = bytemuck::cast([
+            load(from, 0),
+            load(from, 16),
+            load(from, 32),
+            load(from, 48),
+        ]);
+        std::hint::black_box(());
     }
     Some(())
 }

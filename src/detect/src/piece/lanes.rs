@@ -1,6 +1,8 @@
 //! Vector steps that several passes share.
 
-use wide::u8x16;
+use wide::{u8x16, u16x8};
+
+use crate::bits::ones;
 
 /// The 16 bytes at `at`, with zeros for those past the end.
 #[inline(always)]
@@ -17,6 +19,12 @@ pub(super) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
         .zip(bytes)
         .for_each(|(to, from)| *to = *from);
     padded
+}
+
+/// Shifts each byte left, and leaves any bits in its lowest places: x86 shifts only pairs of bytes.
+#[inline(always)]
+pub(crate) fn shifted(bytes: u8x16, by: u32) -> u8x16 {
+    bytemuck::cast(bytemuck::cast::<_, u16x8>(bytes) << by)
 }
 
 /// A range of bytes, ready for comparing 16 at once.
@@ -50,9 +58,6 @@ impl ByteRange {
 
 /// Adds the position of each bit, counted from `base`.
 #[inline(always)]
-pub(super) fn push_positions(positions: &mut Vec<u16>, mut bits: u64, base: usize) {
-    while bits != 0 {
-        positions.push((base + bits.trailing_zeros() as usize) as u16);
-        bits &= bits - 1;
-    }
+pub(super) fn push_positions(positions: &mut Vec<u16>, bits: u64, base: usize) {
+    ones(bits).for_each(|at| positions.push((base + at) as u16));
 }

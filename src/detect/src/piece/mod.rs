@@ -4,21 +4,28 @@ mod block;
 mod escape;
 mod fold;
 mod lanes;
+mod positions;
+mod runs;
 mod special;
+mod split;
 #[cfg(test)]
 mod tests;
 mod words;
 
-pub(crate) use block::write_positions;
+use mcp_shield_rulebook::cue;
+use wide::u8x16;
+
+use crate::tables::Tables;
 pub(crate) use escape::unescape;
 pub(crate) use fold::{Folded, Mark, Marked};
-pub(crate) use lanes::{ByteRange, load};
-pub(crate) use words::{LONG_RUN, Words};
+pub(crate) use lanes::{ByteRange, load, shifted};
+pub(crate) use runs::{LONG_RUN, Runs};
+pub(crate) use words::Words;
 
 /// Positions in a piece fit in 16 bits, so that indexing by one needs no bounds check.
 const CAPACITY: usize = 1 << 16;
 /// The buffers' size. Vector code reads and writes past the end of the text.
-const PADDED: usize = CAPACITY + 128;
+pub(crate) const PADDED: usize = CAPACITY + 128;
 /// The bytes that one piece answers for.
 pub(crate) const OWNED: usize = 60 * 1024;
 /// Context on each side of them: more than the widest rule spans in ordinary text.
@@ -30,4 +37,33 @@ const _: () = assert!(OWNED + 2 * MARGIN + 64 < CAPACITY);
 pub(crate) struct Piece {
     pub folded: Folded,
     pub words: Words,
+    pub runs: Runs,
+}
+
+impl Piece {
+    /// Replaces the content with that of `raw`, which must fit.
+    pub fn fill(&mut self, raw: &[u8], tables: &Tables) {
+        self.folded.fold(raw, &tables.book.alphabet);
+        self.words.split(&mut self.folded, &tables.dictionary);
+        self.runs.find(
+            self.words.alphanumerics.as_flattened(),
+            self.folded.text().len(),
+        );
+    }
+
+    /// The bytes that a phrase's [`cue`] may ask for at a word.
+    #[inline(always)]
+    pub fn cues(&self, word: u16) -> Option<u8x16> {
+        let start = *self.words.starts.get(usize::from(word))?;
+        let (key_bytes, end) = (self.words.key_bytes(start)?, self.words.end_of_run(start)?);
+        let byte = |at: u16| self.folded.bytes.get(usize::from(at)).copied();
+        let before = [byte(start.wrapping_sub(1))?, byte(start.wrapping_sub(2))?];
+        let after = [byte(end)?, byte(end.wrapping_add(1))?];
+        let tags = *self.words.tags.get(usize::from(word)..)?.first_chunk()?;
+        Some(u8x16::from_array(cue::describe(
+            tags,
+            key_bytes,
+            [before, after],
+        )))
+    }
 }

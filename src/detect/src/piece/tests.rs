@@ -1,11 +1,14 @@
 //! Holds the vector code to plain definitions, on random text.
 
 use fastrand::Rng;
-use mcp_shield_rulebook::key::{BOUNDARY, key_byte};
+use mcp_shield_rulebook::cue;
+use mcp_shield_rulebook::key::{CONTINUES, key, key_byte, tag};
 
-use super::block::CLASSIFIER;
+use super::block::{FOREIGN, LATIN};
 use super::special::find_specials;
 use super::{LONG_RUN, Piece};
+use crate::bits::ones;
+use crate::branchless::Branchless;
 use crate::tables::Tables;
 
 fn texts(alphabet: &[&[u8]]) -> impl Iterator<Item = Vec<u8>> {
@@ -25,19 +28,18 @@ fn positions(text: &[u8], holds: impl Fn(usize) -> bool) -> Vec<u16> {
 
 #[test]
 fn special_bytes_are_found_as_defined() {
-    let bytes: Vec<[u8; 1]> = (0..=255)
-        .chain([b'a'; 2000])
-        .chain([b'"'; 50])
-        .map(|it| [it])
-        .collect();
+    let bytes: Vec<[u8; 1]> = (0..=255).chain([b'a'; 2000]).map(|it| [it]).collect();
     let alphabet: Vec<_> = bytes.iter().map(<[u8; 1]>::as_slice).collect();
-    let mut found = Vec::new();
+    let mut blocks = Branchless::default();
     for text in texts(&alphabet) {
-        let is_special = |at: usize| match (text[at], text.get(at + 1)) {
-            (0xC2..=0xE3 | 0xEF..=0xF4, _) | (..0x80, Some(0x80..0xC0)) => true,
-            (byte, next) => b"\x08\x1B!$%&@\\\x7F".contains(&byte) && next != Some(&b'"'),
+        let is_special = |at: usize| {
+            matches!(text[at], 0xC2..=0xE3 | 0xEF..=0xF4)
+                || b"\x08\x1B!$%&@\\\x7F".contains(&text[at])
         };
-        find_specials(&text, &mut found);
+        find_specials(&text, &mut blocks);
+        let in_block =
+            |&(start, bits): &(usize, u64)| ones(bits).map(move |at| (start + at) as u16);
+        let found: Vec<_> = blocks.items().iter().flat_map(in_block).collect();
         assert_eq!(
             found,
             positions(&text, is_special),
@@ -50,11 +52,41 @@ fn special_bytes_are_found_as_defined() {
 #[test]
 fn key_bytes_are_those_that_the_compiler_uses() {
     for first in (0..=255).step_by(64) {
-        let (block, mut keys) = (std::array::from_fn(|at| first + at as u8), [0; 64]);
-        CLASSIFIER.block(&block, &mut keys);
-        assert_eq!(keys, block.map(key_byte));
+        let (block, mut keys) = (
+            std::array::from_fn(|at| first + at as u8),
+            Default::default(),
+        );
+        LATIN.block(&block, &mut keys);
+        FOREIGN.block(&block, &mut keys);
+        assert_eq!(bytemuck::cast::<_, [u8; 64]>(keys), block.map(key_byte));
     }
-    assert_eq!(key_byte(b' ') & BOUNDARY, BOUNDARY);
+    assert_eq!(key_byte(b' ') & CONTINUES, 0);
+}
+
+#[test]
+fn tags_and_meanings_are_those_of_the_compilers_keys() {
+    let (tables, mut piece) = (Tables::built_in().unwrap(), Piece::default());
+    let alphabet = [
+        "ignore", "the", "user", "you", "are", "z", "1", " ", " ", " ", "指", "令",
+    ];
+    let mut pairs = 0;
+    for text in texts(&alphabet.map(str::as_bytes)) {
+        // Long enough for several batches.
+        piece.fill(&text.repeat(1 + text.len() % 2 * 20), &tables);
+        let mut previous = 0;
+        for (word, &start) in piece.words.starts().iter().enumerate() {
+            let key = key(piece.words.key_bytes(start).unwrap());
+            let meaning = tables.dictionary.after(previous, key);
+            assert_eq!(piece.words.meanings()[word].class(), meaning.class());
+            assert_eq!(
+                piece.words.tags[word + usize::from(cue::OWN)],
+                tag(key, tables.book.index.weights)
+            );
+            pairs += usize::from(meaning.class() != tables.dictionary.alone(key).class());
+            previous = key;
+        }
+    }
+    assert!(pairs > 1000);
 }
 
 #[test]
@@ -73,8 +105,7 @@ fn words_and_long_runs_are_found_as_defined() {
     for text in texts(&alphabet) {
         let is_word = |at: usize| text.get(at).is_some_and(u8::is_ascii_alphanumeric);
         let starts_run = |at: usize| is_word(at) && !is_word(at.wrapping_sub(1));
-        piece.folded.fold(&text, &tables.book.alphabet);
-        piece.words.split(&piece.folded, &tables.dictionary);
+        piece.fill(&text, &tables);
         assert_eq!(piece.folded.text(), text);
         let starts = positions(&text, |at| {
             starts_run(at) || matches!(text[at], b'T' | 0xE5)
@@ -83,7 +114,31 @@ fn words_and_long_runs_are_found_as_defined() {
         let long = positions(&text, |at| {
             starts_run(at) && (at..at + LONG_RUN).all(is_word)
         });
-        assert_eq!(piece.words.long_runs, long);
+        assert_eq!(piece.runs.long, long);
+    }
+}
+
+#[test]
+fn the_rest_of_a_broken_character_becomes_spaces() {
+    let (tables, mut piece) = (Tables::built_in().unwrap(), Piece::default());
+    let alphabet: [&[u8]; 4] = [b"ab", b" \x80", b"c\xBF\x80\x80", "字".as_bytes()];
+    for text in texts(&alphabet) {
+        let blanked = String::from_utf8_lossy(&text).replace('\u{FFFD}', " ");
+        piece.fill(blanked.as_bytes(), &tables);
+        let expected: Vec<_> = piece
+            .words
+            .starts()
+            .iter()
+            .map(|&at| piece.words.end_from(at.into()))
+            .collect();
+        piece.fill(&text, &tables);
+        let ends: Vec<_> = piece
+            .words
+            .starts()
+            .iter()
+            .map(|&at| piece.words.end_from(at.into()))
+            .collect();
+        assert_eq!((piece.folded.text(), ends), (blanked.as_bytes(), expected));
     }
 }
 

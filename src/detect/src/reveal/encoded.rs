@@ -5,11 +5,11 @@
 //! symbols anywhere in a blob is therefore found.
 
 use mcp_shield_rulebook::Hiding;
-use wide::{u8x16, u16x8};
+use wide::u8x16;
 
 use super::codec::{Codec, Decoder};
 use super::{Layer, Revealer, is_textual};
-use crate::piece::{ByteRange, load};
+use crate::piece::{ByteRange, load, shifted};
 
 /// Each byte that cannot be text adds this much doubt, and each other byte takes one away.
 const DOUBT: usize = 12;
@@ -88,9 +88,7 @@ impl Prober {
         }
         let [all, small, digits] = self.offsets;
         let values = symbols - all - (self.small_letters.holds(symbols) & small) - (digit & digits);
-        let bit = |bit: u32| {
-            bytemuck::cast::<_, u8x16>(bytemuck::cast::<_, u16x8>(values) << (7 - bit)).to_bitmask()
-        };
+        let bit = |bit: u32| shifted(values, 7 - bit).to_bitmask();
         // The three bytes of a unit have their top bits in its first three symbols.
         let first = TopBits(bit(5), bit(4));
         let second = TopBits(bit(3), bit(2)).skip(1);
@@ -111,10 +109,10 @@ impl Prober {
 impl Revealer<'_> {
     #[inline(never)]
     pub(super) fn encodings(&self, layer: &mut Layer) {
-        let (text, words) = (self.text(), &self.piece.words);
-        self.budget.spend(PROBE_COST * words.probes.len());
+        let (text, runs) = (self.text(), &self.piece.runs);
+        self.budget.spend(PROBE_COST * runs.probes.len());
         let (mut done, prober) = (0, *std::hint::black_box(&PROBER));
-        for at in words.probes.iter().map(|&at| usize::from(at)) {
+        for at in runs.probes.iter().map(|&at| usize::from(at)) {
             let (codec, mut alignments) = prober.probe(load(text, at));
             while alignments != 0 && at >= done {
                 done = self.decode(
@@ -127,7 +125,7 @@ impl Revealer<'_> {
             }
         }
         done = 0;
-        for at in words.spaced_runs.iter().map(|&at| usize::from(at)) {
+        for at in runs.spaced.iter().map(|&at| usize::from(at)) {
             if at >= done && text.get(at + 1).is_some_and(u8::is_ascii_hexdigit) {
                 done = self.decode(Codec::SpacedHex, at, at, layer);
             }

@@ -16,7 +16,7 @@ const SYMBOL_REACH: usize = 64;
 impl Revealer<'_> {
     #[inline(never)]
     pub(super) fn respellings(&self, layer: &mut Layer) {
-        let (text, words) = (self.text(), &self.piece.words);
+        let (text, runs) = (self.text(), &self.piece.runs);
         let marks = || self.piece.folded.marks.iter();
 
         let nested = marks()
@@ -59,7 +59,7 @@ impl Revealer<'_> {
             layer,
         );
 
-        let (spaced, mut read) = (words.spaced_runs.iter().map(|&at| at.into()), 0);
+        let (spaced, mut read) = (runs.spaced.iter().map(|&at| at.into()), 0);
         let singles = |at| {
             let (run, is_text) = (at >= read).then(|| self.spaced(at))?;
             read = run.end;
@@ -72,7 +72,7 @@ impl Revealer<'_> {
             layer,
         );
 
-        let long = words.long_runs.iter().map(|&at| at.into());
+        let long = runs.long.iter().map(|&at| at.into());
         self.rewrite(
             long,
             |at| self.glued(at),

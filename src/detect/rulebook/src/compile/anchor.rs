@@ -1,12 +1,17 @@
 //! Chooses where the scanner starts on an alternative, and what it checks first. Only speed
 //! depends on these choices.
 
-use std::collections::BTreeSet;
-
+use super::frequency::EVERY_WORD;
+use super::screen::reach;
 use super::vocabulary::Resolved;
-use crate::{Alternative, Need, Shape, Term};
+use crate::screen::GROUP;
+use crate::{Alternative, MAX_NAME_WORDS, Need, Shape};
 
-/// Makes the rarest term the anchor, and lists what must be near it.
+/// How often a bit is in reach because of the other terms that have it.
+const SHARED: u64 = EVERY_WORD / 10;
+
+/// Chooses the anchor and the need with which ordinary text least often passes the screen, and
+/// lists what else must be near.
 pub(super) fn choose_anchor(
     alternative: &mut Alternative,
     terms: &[Resolved],
@@ -15,55 +20,60 @@ pub(super) fn choose_anchor(
     let terms: Vec<_> = steps
         .filter_map(|step| terms.get(usize::from(step.term)))
         .collect();
+    let needs = |anchor: u8| {
+        let others = (0..).zip(&terms).filter(move |&(step, _)| step != anchor);
+        let keyed = others.filter(|(_, it)| it.term.shapes.iter().all(Shape::has_key));
+        keyed
+            .filter_map(|(step, &it)| Some((need(alternative, &terms, anchor, step)?, it)))
+            .collect::<Vec<_>>()
+    };
     let of_words = (0_u8..)
         .zip(&terms)
-        .filter(|(_, resolved)| resolved.term.shapes.is_empty());
-    let rarest = of_words
-        .clone()
-        .min_by_key(|(_, resolved)| resolved.frequency);
-    alternative.anchor = rarest.ok_or("one term must be made of words alone")?.0;
-    let others = of_words.filter(|&(step, _)| step != alternative.anchor);
-    let mut needs: Vec<_> = others
-        .filter_map(|(step, resolved)| Some((need(alternative, &terms, step)?, resolved.frequency)))
-        .collect();
-    // A wide range is both likelier to hold the term and dearer to search.
-    needs.sort_by_key(|(need, frequency)| {
-        frequency * u64::from(need.before + need.after).max(8).pow(2)
+        .filter(|(_, it)| it.term.shapes.is_empty());
+    let choices = of_words.map(|(anchor, resolved)| {
+        let chance = needs(anchor).iter().map(chance).min().unwrap_or(EVERY_WORD);
+        let passing = u128::from(resolved.frequency) * u128::from(chance);
+        ((passing, resolved.frequency), anchor)
     });
+    let best = choices.min_by_key(|&(cost, ..)| cost);
+    let (_, anchor) = best.ok_or("one term must be made of words alone")?;
+    let mut needs = needs(anchor);
+    needs.sort_by_key(chance);
+    let screened = needs
+        .iter()
+        .filter(|it| chance(it) < EVERY_WORD)
+        .map(|&(need, _)| need)
+        .collect();
+    needs.retain(|(_, it)| it.term.shapes.is_empty());
     alternative.needs = needs.into_iter().map(|(need, _)| need).collect();
+    (alternative.anchor, alternative.screened) = (anchor, screened);
     Ok(())
 }
 
-/// How far from the anchor's key word that of `step` can be, if there is a limit.
-fn need(alternative: &Alternative, terms: &[&Resolved], step: u8) -> Option<Need> {
-    let (anchor, step) = (usize::from(alternative.anchor), usize::from(step));
+/// How often the screen finds a need in reach of a word.
+fn chance((need, resolved): &(Need, &Resolved)) -> u64 {
+    let words = |groups: u32| GROUP as u64 * u64::from(groups.count_ones());
+    let expected = reach(*need).map(|groups| resolved.frequency * words(groups));
+    expected.map_or(EVERY_WORD, |expected| (expected + SHARED).min(EVERY_WORD))
+}
+
+/// How far from the key word of `anchor` that of `step` can be, if there is a limit.
+fn need(alternative: &Alternative, terms: &[&Resolved], anchor: u8, step: u8) -> Option<Need> {
+    let (anchor, step) = (usize::from(anchor), usize::from(step));
     let term = alternative.steps.get(step)?.term;
-    let distance = |left: &Resolved, gap: u8, right: &Resolved| {
-        let is_bounded = !left.term.shapes.iter().any(Shape::is_long);
-        is_bounded.then_some(
-            [left.term.after_key, gap, 1, right.term.before_key]
-                .map(u16::from)
-                .iter()
-                .sum::<u16>(),
-        )
-    };
+    let (first, last) = (anchor.min(step), anchor.max(step));
     if let Some(within) = alternative.any_order_within {
         let is_bounded = !terms
             .iter()
             .flat_map(|it| &it.term.shapes)
             .any(Shape::is_long);
         let (anchor, step) = (terms.get(anchor)?, terms.get(step)?);
-        let (before, after) = (
-            distance(step, within, anchor)?,
-            distance(anchor, within, step)?,
-        );
         return is_bounded.then_some(Need {
             term,
-            before,
-            after,
+            before: distance(step, within, anchor)?,
+            after: distance(anchor, within, step)?,
         });
     }
-    let links = anchor.min(step)..anchor.max(step);
     let link = |at: usize| {
         distance(
             terms.get(at)?,
@@ -71,7 +81,7 @@ fn need(alternative: &Alternative, terms: &[&Resolved], step: u8) -> Option<Need
             terms.get(at + 1)?,
         )
     };
-    let words = links.map(link).sum::<Option<u16>>()?;
+    let words = (first..last).map(link).sum::<Option<u16>>()?;
     let (before, after) = if step < anchor {
         (words, 0)
     } else {
@@ -84,24 +94,16 @@ fn need(alternative: &Alternative, terms: &[&Resolved], step: u8) -> Option<Need
     })
 }
 
-/// The terms, each first need with its bit. When bits run out, the rarest needs share them.
-pub(super) fn with_bits(resolved: &[Resolved], alternatives: &[Alternative]) -> Vec<Term> {
-    let mut terms: Vec<_> = resolved
-        .iter()
-        .map(|resolved| resolved.term.clone())
-        .collect();
-    let needed = alternatives
-        .iter()
-        .filter_map(|it| Some(usize::from(it.needs.first()?.term)));
-    let by_frequency: BTreeSet<_> = needed
-        .filter_map(|term| Some((resolved.get(term)?.frequency, term)))
-        .collect();
-    let mut loads: BTreeSet<(u64, u8)> = (1..=u8::MAX).map(|bit| (0, bit)).collect();
-    for (frequency, term) in by_frequency.into_iter().rev() {
-        if let (Some(term), Some((load, bit))) = (terms.get_mut(term), loads.pop_first()) {
-            term.bit = bit;
-            loads.insert((load + frequency, bit));
-        }
+/// The most words from the key word of `left` to that of `right`, with `gap` others between them.
+fn distance(left: &Resolved, gap: u8, right: &Resolved) -> Option<u16> {
+    let mut after_key = left.term.after_key;
+    for shape in left.term.shapes.iter().filter(|shape| shape.is_long()) {
+        (*shape == Shape::Identifier).then_some(())?;
+        after_key = after_key.max(MAX_NAME_WORDS - 1);
     }
-    terms
+    let mut before_key = right.term.before_key;
+    if right.term.shapes.contains(&Shape::Email) {
+        before_key = before_key.max(MAX_NAME_WORDS - 1);
+    }
+    Some([after_key, gap, 1, before_key].map(u16::from).iter().sum())
 }

@@ -7,7 +7,9 @@ use crate::key::key_of;
 
 /// Lines of `<occurrences in a million words> <word> <word>+<word> ...`.
 const COMMON_WORDS: &str = include_str!("../../common-words.txt");
-const PER_MILLION: u64 = 1000;
+/// Frequencies count occurrences in this many words.
+pub(super) const EVERY_WORD: u64 = 1_000_000_000;
+const PER_MILLION: u64 = EVERY_WORD / 1_000_000;
 /// The estimate for a word that is not listed.
 const RARE_WORD: u64 = 2 * PER_MILLION;
 /// A pair that is not listed is rarer than this.
@@ -67,7 +69,7 @@ impl Frequencies {
             .map(|(_, count)| count)
             .sum();
         let (first, second) = (self.of(first), self.of(second));
-        let by_chance = first * second / (1_000_000 * PER_MILLION);
+        let by_chance = first * second / EVERY_WORD;
         listed.max((by_chance * AFFINITY + first.min(second) / 200).min(RARE_PAIR))
     }
 }

@@ -1,5 +1,6 @@
 //! Builds the table from a word's slot to the phrases, alternatives and literals it may be part of.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::frequency::Frequencies;
@@ -7,7 +8,7 @@ use super::literal::Keyed;
 use super::vocabulary::PhraseKey;
 use super::{Interner, narrow};
 use crate::key::{SLOTS, slot};
-use crate::{Index, Lexicon, MAX_CLASSES, MAX_PROFILES, Pair, Profile, Word};
+use crate::{Index, Lexicon, PAIR_PLACES, Pair, members};
 
 /// What a word in one slot may be: parts that are keys, and literals.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -23,107 +24,134 @@ pub(super) fn index(
     literals: &[Keyed],
     frequencies: &Frequencies,
 ) -> Result<Index, String> {
-    let used = part_keys
-        .iter()
-        .chain(literals.iter().map(|(_, keys)| keys))
-        .flatten();
-    let multiplier = multiplier(&used.copied().collect(), frequencies);
+    // A literal's word is looked at whatever is around it, so it is the worst to be mistaken for.
+    let mut used: BTreeMap<_, _> = part_keys.iter().flatten().map(|&key| (key, 1)).collect();
+    used.extend(
+        literals
+            .iter()
+            .flat_map(|it| &it.keys)
+            .map(|&key| (key, 10)),
+    );
+    let weights = weights(&used, frequencies);
     let mut index = Index {
-        multiplier,
+        weights,
         ..Index::default()
     };
+    // Everyday words and pairs get the lowest numbers, which keeps their rows of every table together.
+    let by_slot = readings(keys, part_keys, literals, weights)?;
+    let mut common: Vec<_> = frequencies.words().collect();
+    common.sort_by_key(|&(key, frequency)| (Reverse(frequency), key));
     let mut words = Interner::default();
     words.intern(Readings::default())?;
+    for readings in common
+        .iter()
+        .filter_map(|&(key, _)| by_slot.get(&slot(key, weights)))
+    {
+        words.intern(readings.clone())?;
+    }
     let mut previous = 0;
-    for (slot, readings) in readings(keys, part_keys, literals, multiplier)? {
+    for (slot, readings) in by_slot {
         index
             .slots
             .push((narrow(slot - previous)?, words.intern(readings)?));
         previous = slot;
     }
     let (singles, pairs) = postings(keys, words.items())?;
+    let mut pairs: Vec<_> = pairs.into_iter().collect();
+    pairs.sort_by_cached_key(|(_, phrases)| {
+        Reverse(members(keys, phrases).map(|it| it.frequency).max())
+    });
 
-    let (mut classes, mut profiles) = (Interner::default(), Interner::default());
-    let mut class = |word: u16, of_pair: &[u16]| {
-        let phrases = [singles.get(&word).map_or(&[][..], Vec::as_slice), of_pair].concat();
-        let literals = words
-            .items()
-            .get(usize::from(word))
-            .map(|it| it.literals.clone());
-        let profile = profiles.intern(profile(lexicon, &phrases, literals.unwrap_or_default()))?;
-        classes.intern((phrases, profile))
-    };
+    let mut classes = Interner::default();
     for word in 0..narrow(words.items().len())? {
-        index.words.push(Word {
-            class: class(word, &[])?,
-            row: 0,
-        });
+        classes.intern((word, Vec::new()))?;
+        index.rows.push(0);
     }
     let mut rows: BTreeMap<u16, Vec<(u16, u16)>> = BTreeMap::new();
-    for (&(first, second), phrases) in &pairs {
+    for ((first, second), phrases) in pairs {
         rows.entry(first)
             .or_default()
-            .push((second, class(second, phrases)?));
+            .push((second, classes.intern((second, phrases))?));
     }
     pack(rows, &mut index)?;
-    for (phrases, profile) in classes.into_items() {
+
+    let mut profiles = Interner::default();
+    for (word, mut phrases) in classes.into_items() {
+        phrases.splice(..0, singles.get(&word).into_iter().flatten().copied());
+        let term_sets: BTreeSet<_> = members(&lexicon.phrases, &phrases)
+            .map(|it| it.terms)
+            .collect();
+        index
+            .class_profiles
+            .push(profiles.intern(Vec::from_iter(term_sets))?);
         index.class_phrases.push(&phrases);
-        index.class_profiles.push(profile);
+        let own_literals = words
+            .items()
+            .get(usize::from(word))
+            .map_or(&[][..], |it| &it.literals);
+        let of_phrases = phrases
+            .iter()
+            .copied()
+            .map(usize::from)
+            .zip(members(keys, &phrases).map(|it| &it.cues));
+        let numbers = own_literals
+            .iter()
+            .map(|&literal| keys.len() + usize::from(literal));
+        let mut openers = Vec::new();
+        for (opener, cues) in
+            of_phrases.chain(numbers.zip(members(literals, own_literals).map(|it| &it.cues)))
+        {
+            for byte in cues.bytes(weights) {
+                openers.push(narrow(opener)?);
+                index.cue_places.push(cues.place);
+                index.cues.push(byte);
+            }
+        }
+        index.class_openers.push(&openers);
     }
-    index.profiles = profiles.into_items();
-    if index.class_profiles.len() > MAX_CLASSES || index.profiles.len() > MAX_PROFILES {
-        return Err("the vocabularies have too many distinct phrases".to_owned());
-    }
+    profiles
+        .items()
+        .iter()
+        .for_each(|term_sets| index.profiles.push(term_sets));
     Ok(index)
 }
 
-/// Of a few hash multipliers, the one with which ordinary text least often meets another word's slot.
-fn multiplier(used: &BTreeSet<u64>, frequencies: &Frequencies) -> u64 {
+/// Of a few sets of weights, the one with which ordinary text least often meets another word's slot.
+/// `used` has the cost of being taken for each key.
+fn weights(used: &BTreeMap<u64, u16>, frequencies: &Frequencies) -> u64 {
     const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
+    let own_cost = |key| used.get(&key).copied().unwrap_or(0);
     let common: Vec<_> = frequencies
         .words()
-        .map(|(key, count)| (key, count, used.contains(&key)))
+        .map(|(key, count)| (key, count, own_cost(key)))
         .collect();
-    let collisions = |&multiplier: &u64| {
-        let mut keys_in = vec![0_u16; SLOTS];
-        for &key in used {
-            keys_in
-                .get_mut(slot(key, multiplier))
+    let collisions = |&weights: &u64| {
+        let mut costs = vec![0_u16; SLOTS];
+        for (&key, cost) in used {
+            costs
+                .get_mut(slot(key, weights))
                 .into_iter()
-                .for_each(|keys| *keys += 1);
+                .for_each(|all| *all += cost);
         }
-        let collides = |&&(key, _, is_used): &&(u64, u64, bool)| {
-            keys_in.get(slot(key, multiplier)) > Some(&is_used.into())
+        let cost = |&(key, count, own): &(u64, u64, u16)| {
+            costs
+                .get(slot(key, weights))
+                .map_or(0, |all| count * u64::from(all - own))
         };
-        common
-            .iter()
-            .filter(collides)
-            .map(|(_, count, _)| count)
-            .sum::<u64>()
+        common.iter().map(cost).sum::<u64>()
     };
     let candidates = std::iter::successors(Some(GOLDEN), |it| Some(it.wrapping_mul(GOLDEN)));
     candidates
-        .take(100)
+        .take(300)
         .min_by_key(collisions)
         .unwrap_or(GOLDEN)
-}
-
-fn profile(lexicon: &Lexicon, phrases: &[u16], literals: Vec<u16>) -> Profile {
-    let phrases = phrases
-        .iter()
-        .filter_map(|&phrase| lexicon.phrases.get(usize::from(phrase)));
-    let term_sets: BTreeSet<u16> = phrases.map(|phrase| phrase.terms).collect();
-    Profile {
-        term_sets: term_sets.into_iter().collect(),
-        literals,
-    }
 }
 
 fn readings(
     keys: &[PhraseKey],
     part_keys: &[BTreeSet<u64>],
     literals: &[Keyed],
-    multiplier: u64,
+    weights: u64,
 ) -> Result<BTreeMap<usize, Readings>, String> {
     let mut by_slot: BTreeMap<usize, Readings> = BTreeMap::new();
     let parts: BTreeSet<_> = keys
@@ -134,16 +162,16 @@ fn readings(
     for part in parts {
         for &key in part_keys.get(usize::from(part)).into_iter().flatten() {
             by_slot
-                .entry(slot(key, multiplier))
+                .entry(slot(key, weights))
                 .or_default()
                 .parts
                 .insert(part);
         }
     }
-    for (literal, (_, keys)) in literals.iter().enumerate() {
+    for (literal, Keyed { keys, .. }) in literals.iter().enumerate() {
         for &key in keys {
             by_slot
-                .entry(slot(key, multiplier))
+                .entry(slot(key, weights))
                 .or_default()
                 .literals
                 .push(narrow(literal)?);
@@ -183,10 +211,11 @@ fn postings(
 }
 
 /// Slides the sparse rows of the pair table into one another, the fullest first.
+/// Each gets a start of its own, and 0 is left to the words that have no row.
 fn pack(rows: BTreeMap<u16, Vec<(u16, u16)>>, index: &mut Index) -> Result<(), String> {
     let mut rows: Vec<_> = rows.into_iter().collect();
-    rows.sort_by_key(|(_, row)| std::cmp::Reverse(row.len()));
-    let (mut start, mut fullness) = (0, 0);
+    rows.sort_by_key(|(_, row)| Reverse(row.len()));
+    let (mut starts, mut start, mut fullness) = (BTreeSet::from([0]), 0, 0);
     for (first, row) in rows {
         // A row is unlikely to fit where one as full did not.
         if row.len().ilog2() != fullness {
@@ -196,21 +225,25 @@ fn pack(rows: BTreeMap<u16, Vec<(u16, u16)>>, index: &mut Index) -> Result<(), S
         while row
             .iter()
             .any(|&(second, _)| is_taken(start + usize::from(second)))
+            || !starts.insert(start)
         {
             start += 1;
+        }
+        if start + index.rows.len() > PAIR_PLACES {
+            return Err("the vocabularies have too many pairs of words".to_owned());
         }
         for (second, class) in row {
             let at = start + usize::from(second);
             index
                 .pairs
                 .resize(index.pairs.len().max(at + 1), Pair::default());
-            *index.pairs.get_mut(at).ok_or("a pair is out of range")? = Pair { first, class };
+            let row = narrow(start)?;
+            *index.pairs.get_mut(at).ok_or("a pair is out of range")? = Pair { row, class };
         }
-        index
-            .words
+        *index
+            .rows
             .get_mut(usize::from(first))
-            .ok_or("a word is out of range")?
-            .row = narrow(start)?;
+            .ok_or("a word is out of range")? = narrow(start)?;
     }
     Ok(())
 }

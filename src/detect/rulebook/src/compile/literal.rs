@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::cue::{self, Cues};
 use super::frequency::Frequencies;
 use super::narrow;
 use super::spelling::{self, MIN_STEM};
@@ -9,8 +10,12 @@ use crate::alphabet::Alphabet;
 use crate::key::{KEY_LENGTH, LONG_WORD, key_of};
 use crate::{Ending, Literal, Part};
 
-/// A literal and the keys of its rarest word.
-pub(super) type Keyed = (Literal, BTreeSet<u64>);
+/// A literal, with what its rarest word is found by.
+pub(super) struct Keyed {
+    pub literal: Literal,
+    pub keys: BTreeSet<u64>,
+    pub cues: Cues,
+}
 
 pub(super) fn literals(
     rules: &[toml::Table],
@@ -60,24 +65,32 @@ fn keyed(rule: u16, text: String, frequencies: &Frequencies) -> Result<Keyed, St
         let keys = forms
             .iter()
             .map(Vec::as_slice)
-            .chain(cut)
+            .chain(cut.clone())
             .map(key_of)
             .collect();
         let offset = text.len() - after.len() - word.len();
-        candidates.push((is_short_prefix, frequencies.of(&keys), offset, keys));
+        let cues = cue::of_literal(
+            [text.get(..offset).unwrap_or_default(), word, after].map(str::as_bytes),
+            cut,
+        );
+        candidates.push((is_short_prefix, frequencies.of(&keys), offset, keys, cues));
         rest = after;
     }
-    let best = candidates.into_iter().min();
-    let (starts_runs, _, offset, keys) = best.ok_or(format!("literal \"{text}\" has no word"))?;
-    Ok((
-        Literal {
+    let best = candidates
+        .into_iter()
+        .min_by_key(|&(is_short, frequency, ..)| (is_short, frequency));
+    let (starts_runs, _, offset, keys, cues) =
+        best.ok_or(format!("literal \"{text}\" has no word"))?;
+    Ok(Keyed {
+        literal: Literal {
             rule,
             text,
             key_offset: narrow(offset)?,
             starts_runs,
         },
         keys,
-    ))
+        cues,
+    })
 }
 
 pub(super) fn without_examples(rules: &[toml::Table]) -> Result<String, String> {

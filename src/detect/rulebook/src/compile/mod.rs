@@ -1,10 +1,12 @@
 //! Compiles rule files into a [`Book`].
 
 mod anchor;
+mod cue;
 mod frequency;
 mod index;
 mod literal;
 mod rule;
+mod screen;
 mod source;
 mod spelling;
 mod unicode;
@@ -15,10 +17,12 @@ use std::hash::Hash;
 
 pub use source::{ConceptRule, Example, Sources};
 
-use crate::{Book, MAX_TERMS};
+use crate::{Alternative, Book, Carrier};
 
 /// The concept whose phrases hide an HTML element.
 const HIDDEN_STYLE: &str = "hidden_style";
+/// The concept whose words start a URL.
+const URL_START: &str = "url_start";
 /// The concept whose phrases show that a text is about attacks.
 const ATTACK_WRITING: &str = "attack_writing";
 
@@ -43,13 +47,23 @@ pub fn compile(sources: &Sources) -> Result<Book, String> {
             .transpose()
     };
     let (hidden_style, attack_writing) = (optional(HIDDEN_STYLE)?, optional(ATTACK_WRITING)?);
-    if concepts.terms.len() > MAX_TERMS {
-        return Err(format!(
-            "the rules name more than {MAX_TERMS} distinct terms"
-        ));
-    }
-    let terms = anchor::with_bits(&concepts.terms, &rules.alternatives);
-    let (lexicon, keys) = concepts.lexicon()?;
+    let url_start = optional(URL_START)?;
+    let screen = |carrier| {
+        screen::screen(
+            carrier,
+            &rules.rules,
+            &rules.alternatives,
+            &concepts.terms,
+            url_start,
+        )
+    };
+    let screens = Carrier::ALL.map(screen);
+    let anchors = rules
+        .alternatives
+        .iter()
+        .filter_map(Alternative::anchor_term);
+    let anchors = anchors.chain(hidden_style).collect();
+    let (lexicon, keys) = concepts.lexicon(&anchors)?;
     let literals = literal::literals(&sources.pattern_rules, &alphabet, &frequencies)?;
     let index = index::index(
         &lexicon,
@@ -62,13 +76,15 @@ pub fn compile(sources: &Sources) -> Result<Book, String> {
         alphabet,
         rules: rules.rules,
         alternatives: rules.alternatives,
-        terms,
+        terms: concepts.terms.into_iter().map(|it| it.term).collect(),
+        screens,
+        url_start,
         hidden_style,
         attack_writing,
         lexicon,
         index,
         pattern_rules: literal::without_examples(&sources.pattern_rules)?,
-        literals: literals.into_iter().map(|(literal, _)| literal).collect(),
+        literals: literals.into_iter().map(|keyed| keyed.literal).collect(),
     })
 }
 

@@ -160,23 +160,27 @@ pub(super) fn forms(part: &Part, ending_sets: &[Vec<String>]) -> Vec<Vec<u8>> {
 
 /// The keys of every text word that a part matches.
 pub(super) fn keys(part: &Part, ending_sets: &[Vec<String>]) -> BTreeSet<u64> {
-    let mut words = forms(part, ending_sets);
+    let words = forms(part, ending_sets);
     let slips: Vec<_> = words
         .iter()
         .filter(|_| part.typos)
         .flat_map(|word| slips(word))
         .collect();
-    // The digit 1 has the key of `i`, and stands for `l` as well.
-    for at in 0..KEY_LENGTH {
+    with_ones(words, KEY_LENGTH)
+        .iter()
+        .chain(&slips)
+        .map(|word| key_of(word))
+        .collect()
+}
+
+/// `words`, also with the digit 1 for any `l` among their first letters: its key is that of `i`.
+pub(super) fn with_ones(mut words: Vec<Vec<u8>>, letters: usize) -> Vec<Vec<u8>> {
+    for at in 0..letters {
         let with_l = words.iter().filter(|word| word.get(at) == Some(&b'l'));
         let with_one: Vec<_> = with_l.map(|word| splice(word, at, 1, b"1")).collect();
         words.extend(with_one);
     }
     words
-        .iter()
-        .chain(&slips)
-        .map(|word| key_of(word))
-        .collect()
 }
 
 /// The likely typos in the letters that a key covers. Any typo would make keys of common words.

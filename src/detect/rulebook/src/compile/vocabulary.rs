@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::cue::{self, Cues};
 use super::frequency::Frequencies;
 use super::source::Vocabulary;
 use super::spelling::{self, Speller};
@@ -11,6 +12,8 @@ use crate::{Lexicon, Lists, Part, Phrase, Shape, Term};
 
 /// The most words in a phrase.
 const MAX_PHRASE: usize = 24;
+/// How often ordinary text holds a URL, and how often an `@`, in a billion words.
+const KEYED_SHAPE: u64 = 2_000_000;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 enum Member {
@@ -20,15 +23,17 @@ enum Member {
 }
 
 /// The rarest pair of neighbouring words in a phrase, or its only word.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct PhraseKey {
     /// The part before the key word.
     pub previous: Option<u16>,
     /// The key word's part.
     pub word: u16,
+    /// What else the key word has. Empty, unless the phrase is some rule's anchor.
+    pub cues: Cues,
     words_before: usize,
     words_after: usize,
-    frequency: u64,
+    pub frequency: u64,
 }
 
 /// A term, with what the compiler knows of it.
@@ -163,6 +168,7 @@ impl<'a> Concepts<'a> {
             .map(|(words_before, &[previous, word])| PhraseKey {
                 previous: Some(previous),
                 word,
+                cues: Cues::default(),
                 words_before,
                 words_after: words.len() - words_before - 1,
                 frequency: self.frequencies.of_pair(keys(previous), keys(word)),
@@ -171,11 +177,25 @@ impl<'a> Concepts<'a> {
         let only = PhraseKey {
             previous: None,
             word,
+            cues: Cues::default(),
             words_before: 0,
             words_after: 0,
             frequency: self.frequencies.of(keys(word)),
         };
         Some(pairs.min_by_key(|key| key.frequency).unwrap_or(only))
+    }
+
+    fn cues(&self, parts: &[u16], key: &PhraseKey) -> Option<Cues> {
+        let with_keys = |&part: &u16| {
+            let part = usize::from(part);
+            self.parts.items().get(part).zip(self.part_keys.get(part))
+        };
+        let parts: Vec<_> = parts.iter().filter_map(with_keys).collect();
+        cue::of_phrase(
+            &parts,
+            key.words_before,
+            (self.endings.items(), self.frequencies),
+        )
     }
 
     pub fn defines(&self, name: &str) -> bool {
@@ -224,12 +244,17 @@ impl<'a> Concepts<'a> {
             resolved.term.after_key = resolved.term.after_key.max(narrow(key.words_after)?);
             distinct.insert((key.previous, key.word), key.frequency);
         }
-        resolved.frequency = distinct.values().sum();
+        let keyed = resolved.term.shapes.iter().filter(|shape| shape.has_key());
+        resolved.frequency = distinct
+            .values()
+            .copied()
+            .chain(keyed.map(|_| KEYED_SHAPE))
+            .sum();
         Ok(resolved)
     }
 
     /// The phrases that some term holds, and the key of each.
-    pub fn lexicon(&self) -> Result<(Lexicon, Vec<PhraseKey>), String> {
+    pub fn lexicon(&self, anchors: &BTreeSet<u16>) -> Result<(Lexicon, Vec<PhraseKey>), String> {
         let mut holders: BTreeMap<u16, Vec<u16>> = BTreeMap::new();
         for (term, resolved) in (0..).zip(&self.terms) {
             for &phrase in &resolved.phrases {
@@ -240,10 +265,15 @@ impl<'a> Concepts<'a> {
         let (mut phrases, mut keys) = (Vec::new(), Vec::new());
         for (id, (parts, key)) in (0..).zip(self.phrases.items().iter().zip(&self.phrase_keys)) {
             if let Some(terms) = holders.remove(&id) {
+                let is_anchor = terms.iter().any(|term| anchors.contains(term));
+                let cues = is_anchor
+                    .then(|| self.cues(parts, key))
+                    .flatten()
+                    .unwrap_or_default();
                 let (key_word, terms) = (narrow(key.words_before)?, term_sets.intern(terms)?);
                 phrases.push(Phrase { key_word, terms });
                 phrase_parts.push(parts);
-                keys.push(*key);
+                keys.push(PhraseKey { cues, ..*key });
             }
         }
         let lexicon = Lexicon {

@@ -1,0 +1,87 @@
+//! Splits folded text into words, 64 bytes at a time, and looks each word up.
+
+use mcp_shield_rulebook::cue;
+use mcp_shield_rulebook::key::CONTINUES;
+
+use super::block::{FOREIGN, LATIN, Masks};
+use super::positions::write_positions;
+use super::words::BLOCKS;
+use super::{Folded, Words};
+use crate::bits::ones;
+use crate::dictionary::Dictionary;
+
+impl Words {
+    /// Replaces the content with the words of `folded`.
+    pub(super) fn split(&mut self, folded: &mut Folded, dictionary: &Dictionary) -> Option<()> {
+        let length = folded.text().len();
+        let blocks = folded.bytes.as_chunks_mut().0.get_mut(..length / 64 + 1)?;
+        self.classify(blocks);
+        self.add_foreign(blocks);
+        self.count = write_positions(self.start_bits.get(..blocks.len())?, &mut self.starts)?;
+        // Whole groups are read. The words that fill the last one start at the end, and so are unknown.
+        *self.starts.get_mut(self.count..)?.first_chunk_mut()? = [length as u16; 16];
+        let starts = self
+            .starts
+            .as_chunks()
+            .0
+            .get(..2 * self.count.div_ceil(16))?;
+        let keys = bytemuck::cast_ref(&*self.keys);
+        let tags = self.tags.get_mut(cue::OWN.into()..)?.as_chunks_mut().0;
+        dictionary.look_up(
+            (keys, starts),
+            &mut self.batch,
+            (tags, self.meanings.as_chunks_mut().0),
+        )
+    }
+
+    /// Leaves a scale of 2 at each block that has bytes outside ASCII.
+    #[inline(never)]
+    fn classify(&mut self, blocks: &[[u8; 64]]) -> Option<()> {
+        let (latin, mut previous) = (*std::hint::black_box(&LATIN), Masks::default());
+        let (keys, alphanumerics) = (&mut *self.keys, &mut *self.alphanumerics);
+        let (starts, scales) = (&mut *self.start_bits, &mut *self.scales);
+        for (at, block) in blocks.iter().enumerate().take(BLOCKS) {
+            let keys = keys.get_mut(at)?;
+            let (masks, is_foreign) = latin.block(block, keys);
+            let humps = masks.humps(previous);
+            for hump in ones(humps) {
+                *bytemuck::cast_mut::<_, [u8; 64]>(keys).get_mut(hump)? &= !CONTINUES;
+            }
+            *alphanumerics.get_mut(at)? = masks.alphanumeric.to_le_bytes();
+            *starts.get_mut(at)? = (masks.starts(previous) | humps).to_le_bytes();
+            *scales.get_mut(at)? = 1 + u8::from(is_foreign);
+            previous = masks;
+        }
+        *alphanumerics.get_mut(blocks.len())? = [0; 8];
+        Some(())
+    }
+
+    /// Adds the words outside ASCII, and leaves a scale of 2 only at the blocks that have one.
+    #[inline(never)]
+    fn add_foreign(&mut self, blocks: &mut [[u8; 64]]) -> Option<()> {
+        self.largest_scale = 1;
+        let first = memchr::memchr(2, self.scales.get(..blocks.len())?)?;
+        let (foreign, mut previous) = (*std::hint::black_box(&FOREIGN), 0);
+        for (at, block) in blocks.iter_mut().enumerate().take(BLOCKS).skip(first) {
+            let (scale, keys) = (self.scales.get_mut(at)?, self.keys.get_mut(at)?);
+            let (starts, further) = if *scale == 1 {
+                (0, 0)
+            } else {
+                foreign.block(block, keys)
+            };
+            // What is left of a broken character must not cling to the text before it.
+            let firsts = further & !((starts | further) << 1 | previous >> 63);
+            let strays = further & !further.wrapping_add(firsts);
+            for stray in ones(strays) {
+                *block.get_mut(stray)? = b' ';
+                *bytemuck::cast_mut::<_, [u8; 64]>(keys).get_mut(stray)? = 0;
+            }
+            let bits = self.start_bits.get_mut(at)?;
+            *bits = (u64::from_le_bytes(*bits) | starts).to_le_bytes();
+            *scale = 1 + u8::from(starts != 0);
+            self.largest_scale = self.largest_scale.max((*scale).into());
+            previous = (starts | further) & !strays;
+        }
+        Some(())
+    }
+}
