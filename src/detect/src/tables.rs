@@ -9,7 +9,7 @@ use crate::RuleSpec;
 use crate::bits::Matrix;
 use crate::dictionary::{Dictionary, Meaning};
 use crate::pattern::PatternRule;
-use crate::sieve::{CUES, Triggers};
+use crate::sieve::Triggers;
 
 static BUILT_IN: LazyLock<Result<Arc<Tables>, String>> = LazyLock::new(|| {
     let packed = include_bytes!(concat!(env!("OUT_DIR"), "/rules.deflate"));
@@ -54,9 +54,6 @@ impl Tables {
                 .flatten()
                 .for_each(|&term| term_profiles.insert(term, profile));
         }
-        // The sieve reads past the last cue.
-        book.index.cues.extend([0; CUES]);
-        book.index.cue_places.extend([0; CUES]);
         let dictionary = Dictionary::new(&mut book.index).ok_or("a slot is out of range")?;
         let literals = (0..).zip(&book.literals);
         Ok(Arc::new(Tables {

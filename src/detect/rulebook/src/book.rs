@@ -328,10 +328,8 @@ pub struct Index {
     /// The phrases and literals with which a word of each class may start a rule, once for each of
     /// their cues. Literals are numbered after the phrases.
     pub class_openers: Lists,
-    /// The place of each of those cues.
-    pub cue_places: Vec<u8>,
-    /// Their values.
-    pub cues: Vec<u8>,
+    /// The place and the value of each of those cues.
+    pub cues: Vec<[u8; 2]>,
 }
 
 /// Two words that follow one another.

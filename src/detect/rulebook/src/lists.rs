@@ -1,7 +1,5 @@
 //! Many short lists in one allocation.
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
 
 /// Lists of numbers, found by their position.
@@ -36,20 +34,10 @@ impl Lists {
     /// The list at `position`, or an empty one.
     #[inline]
     pub fn get(&self, position: usize) -> &[u16] {
-        self.items.get(self.range(position)).unwrap_or_default()
-    }
-
-    /// Where the list at `position` lies among [`Lists::items`].
-    #[inline(always)]
-    pub fn range(&self, position: usize) -> Range<usize> {
         let end = |position| self.ends.get(position).map_or(0, |&end| end as usize);
-        end(position.wrapping_sub(1))..end(position)
-    }
-
-    /// The items of all lists.
-    #[inline]
-    pub fn items(&self) -> &[u16] {
-        &self.items
+        self.items
+            .get(end(position.wrapping_sub(1))..end(position))
+            .unwrap_or_default()
     }
 
     /// Every list, in order.

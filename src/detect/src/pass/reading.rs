@@ -9,11 +9,11 @@ use crate::concept::{Evidence, Hit, Matcher, Signs};
 use crate::pattern::{LOOK_BEHIND, PatternRule};
 use crate::piece::{MARGIN, Mark, Marked, Piece};
 use crate::reveal::is_inside_blob;
-use crate::sieve::{Candidates, Sieve, Task, Triggers};
+use crate::sieve::{Candidate, Opener, Sieve, Task, Trigger};
 use crate::{Class, RuleInfo};
 
 /// The work of fetching what a word may start.
-const CANDIDATE_COST: usize = 6;
+const OPENER_COST: usize = 6;
 
 pub(super) struct Reading<'a, 'r, 't> {
     pass: &'a mut Pass<'r, 't>,
@@ -59,22 +59,20 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         styles.clear();
         signs.clear();
         let triggers = tables.triggers(self.pass.carrier)?;
-        let candidates = sieve.sift(
-            (tables, triggers, piece),
-            self.source.hidings,
-            self.pass.budget,
-        );
-        for at in candidates
-            .iter()
-            .filter(|it| words.contains(&it.word.into()))
-        {
-            for opener in at.openers(&tables.book.index) {
-                self.pass.budget.spend(CANDIDATE_COST).then_some(())?;
-                match usize::from(opener).checked_sub(tables.book.lexicon.phrases.len()) {
-                    Some(literal) => {
-                        self.try_literal(literal as u16, piece.words.start(at.word.into()))
-                    }
-                    None => self.try_phrase((&matcher, triggers), (opener, at), signs, styles),
+        let budget = self.pass.budget;
+        let candidates = sieve.sift(triggers, piece, self.source.hidings, budget);
+        for at in candidates.iter().filter(|it| words.contains(&it.word)) {
+            for opener in at.openers(triggers, budget) {
+                budget.spend(OPENER_COST).then_some(())?;
+                match opener {
+                    Opener::Literal(id) => self.try_literal(id, piece.words.start(at.word)),
+                    Opener::Phrase { number, terms } => self.try_phrase(
+                        &matcher,
+                        (number, triggers.of_set(terms)),
+                        at,
+                        signs,
+                        styles,
+                    ),
                 };
             }
         }
@@ -86,17 +84,17 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
     /// Tries what a phrase can start, and gives up once the text proves not to hold it.
     fn try_phrase(
         &mut self,
-        (matcher, triggers): (&Matcher, &Triggers),
-        (phrase, at): (u16, &Candidates),
+        matcher: &Matcher,
+        (phrase, triggers): (u16, &[Trigger]),
+        at: &Candidate,
         signs: &mut Signs,
         styles: &mut Vec<usize>,
     ) -> Option<()> {
-        let word = usize::from(at.word);
+        let word = at.word;
         let (book, mut compared) = (&self.pass.tables.book, None);
         let mut hit = || *compared.get_or_insert_with(|| matcher.keyed_phrase(phrase, word));
-        let of_terms = triggers.of_set(book.lexicon.phrases.get(usize::from(phrase))?.terms);
-        self.pass.budget.spend(of_terms.len());
-        for trigger in of_terms
+        self.pass.budget.spend(triggers.len());
+        for trigger in triggers
             .iter()
             .filter(|trigger| trigger.passes(&at.in_reach))
         {

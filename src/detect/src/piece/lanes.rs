@@ -21,6 +21,12 @@ pub(super) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     padded
 }
 
+/// Whether any bit is set.
+#[inline(always)]
+pub(crate) fn any(bits: u8x16) -> bool {
+    bits.simd_eq(u8x16::ZERO).to_bitmask() != 0xFFFF
+}
+
 /// Shifts each byte left, and leaves any bits in its lowest places: x86 shifts only pairs of bytes.
 #[inline(always)]
 pub(crate) fn shifted(bytes: u8x16, by: u32) -> u8x16 {

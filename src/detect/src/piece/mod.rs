@@ -18,7 +18,7 @@ use wide::u8x16;
 use crate::tables::Tables;
 pub(crate) use escape::unescape;
 pub(crate) use fold::{Folded, Mark, Marked};
-pub(crate) use lanes::{ByteRange, load, shifted};
+pub(crate) use lanes::{ByteRange, any, load, shifted};
 pub(crate) use runs::{LONG_RUN, Runs};
 pub(crate) use words::Words;
 
@@ -45,10 +45,8 @@ impl Piece {
     pub fn fill(&mut self, raw: &[u8], tables: &Tables) {
         self.folded.fold(raw, &tables.book.alphabet);
         self.words.split(&mut self.folded, &tables.dictionary);
-        self.runs.find(
-            self.words.alphanumerics.as_flattened(),
-            self.folded.text().len(),
-        );
+        self.runs
+            .find(self.folded.text(), self.words.alphanumerics.as_flattened());
     }
 
     /// The bytes that a phrase's [`cue`] may ask for at a word.

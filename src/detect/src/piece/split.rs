@@ -52,7 +52,7 @@ impl Words {
             *scales.get_mut(at)? = 1 + u8::from(is_foreign);
             previous = masks;
         }
-        *alphanumerics.get_mut(blocks.len())? = [0; 8];
+        *alphanumerics.get_mut(blocks.len()..)?.first_chunk_mut()? = [[0; 8]; 2];
         Some(())
     }
 

@@ -17,7 +17,7 @@ pub(super) const BLOCKS: usize = CAPACITY / 64;
 pub(crate) struct Words {
     pub(super) keys: Box<[[u8x16; 4]; PADDED / 64]>,
     /// A bit for each ASCII letter or digit.
-    pub(super) alphanumerics: Box<[[u8; 8]; BLOCKS + 1]>,
+    pub(super) alphanumerics: Box<[[u8; 8]; BLOCKS + 2]>,
     /// A bit for each start of a word.
     pub(super) start_bits: Box<[[u8; 8]; BLOCKS]>,
     pub(super) starts: Box<[u16; PADDED]>,

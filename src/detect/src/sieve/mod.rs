@@ -5,48 +5,48 @@
 //!
 //! 1. the groups of words that pass the [screen](mcp_shield_rulebook::screen),
 //! 2. the words in those that pass it,
-//! 3. their phrases and literals whose [cue](mcp_shield_rulebook::cue) is there.
+//! 3. those of them that have the [cue](mcp_shield_rulebook::cue) of a phrase or literal.
 
+mod openers;
 #[cfg(test)]
 mod tests;
 mod triggers;
 
 use mcp_shield_rulebook::screen::{ALWAYS, GROUP, REACH};
-use mcp_shield_rulebook::{Index, members};
 use wide::u8x16;
 
-use crate::bits::ones;
 use crate::branchless::Branchless;
 use crate::budget::Budget;
 use crate::dictionary::Meaning;
-use crate::piece::{Piece, load};
-use crate::tables::Tables;
+use crate::piece::{Piece, any};
+pub(crate) use openers::Opener;
+use openers::STEP;
 use triggers::{Sketch, vector};
-pub(crate) use triggers::{Task, Triggers};
+pub(crate) use triggers::{Task, Trigger, Triggers};
 
-/// The cues that a word's own are compared with in one step, and the work of that.
-pub(crate) const CUES: usize = 32;
-const CUES_COST: usize = 6;
+/// The work of comparing a word's cues with one step's worth of others.
+const STEP_COST: usize = 4;
 
-/// Phrases and literals that may have `word` as their key word.
+/// A word that may be the key word of some phrases or literals.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Candidates {
-    pub word: u16,
-    /// A bit for each of the index's openers from `first` on.
-    bits: u32,
-    first: u32,
+pub(crate) struct Candidate {
+    pub word: usize,
+    openers: (usize, usize),
+    cues: u8x16,
     /// The bits of the screen that are in the word's reach.
     pub in_reach: u8x16,
 }
 
-impl Candidates {
-    pub fn openers(self, index: &Index) -> impl Iterator<Item = u16> {
-        let openers = index
-            .class_openers
-            .items()
-            .get(self.first as usize..)
-            .unwrap_or_default();
-        ones(self.bits.into()).filter_map(|at| openers.get(at).copied())
+impl Candidate {
+    #[inline]
+    pub fn openers<'a>(
+        &self,
+        triggers: &'a Triggers,
+        budget: &Budget,
+    ) -> impl Iterator<Item = Opener> + use<'a> {
+        let range = self.openers.0..self.openers.1;
+        budget.spend(STEP_COST * range.len().div_ceil(STEP));
+        triggers.openers.all_cued(range, self.cues)
     }
 }
 
@@ -59,7 +59,7 @@ pub(crate) struct Sieve {
     in_reach: Vec<u8x16>,
     groups: Branchless<u16>,
     words: Branchless<u16>,
-    cued: Branchless<Candidates>,
+    cued: Branchless<Candidate>,
 }
 
 impl Sieve {
@@ -67,20 +67,19 @@ impl Sieve {
     /// text was hidden.
     pub fn sift(
         &mut self,
-        (tables, triggers, piece): (&Tables, &Triggers, &Piece),
+        triggers: &Triggers,
+        piece: &Piece,
         hidings: u8,
         budget: &Budget,
-    ) -> &[Candidates] {
-        let (index, everywhere) = (
-            &tables.book.index,
-            vector(1 << ALWAYS | u128::from(hidings)),
-        );
+    ) -> &[Candidate] {
+        let everywhere = vector(1 << ALWAYS | u128::from(hidings));
         // Distances double where each character is a word, and so do the groups.
         match piece.words.largest_scale() {
             1 => self.screen::<GROUP>(triggers, piece, everywhere),
             _ => self.screen::<{ 2 * GROUP }>(triggers, piece, everywhere),
         };
-        self.list_cued(index, piece, budget);
+        budget.spend(STEP_COST * self.words.items().len());
+        self.list_cued(triggers, piece);
         self.cued.items()
     }
 
@@ -156,51 +155,31 @@ impl Sieve {
     }
 
     #[inline(never)]
-    fn list_cued(&mut self, index: &Index, piece: &Piece, budget: &Budget) -> Option<()> {
-        let meanings = members(piece.words.meanings(), self.words.items());
-        let steps = meanings
-            .map(|it| index.class_openers.range(it.class()).len().div_ceil(CUES))
-            .sum();
-        let is_affordable = budget.spend(CUES_COST * steps);
-        let mut passed = self.cued.fill(if is_affordable { steps } else { 0 });
-        is_affordable.then_some(())?;
+    fn list_cued(&mut self, triggers: &Triggers, piece: &Piece) -> Option<()> {
+        let (listed, meanings) = (self.words.items(), piece.words.meanings());
+        let mut passed = self.cued.fill(listed.len());
         let doublings = piece.words.largest_scale().ilog2();
-        for &word in self.words.items() {
-            let (meaning, cues) = (
-                piece.words.meanings().get(usize::from(word))?,
-                piece.cues(word)?,
+        for &word in listed {
+            let (cues, word) = (piece.cues(word)?, usize::from(word));
+            let (&meaning, &in_reach) = (
+                meanings.get(word)?,
+                self.in_reach.get((word / GROUP) >> doublings)?,
             );
-            let in_reach = *self
-                .in_reach
-                .get((usize::from(word) / GROUP) >> doublings)?;
-            let openers = index.class_openers.range(meaning.class());
-            for first in openers.clone().step_by(CUES) {
-                let places = index.cue_places.get(first..)?.first_chunk::<CUES>()?;
-                let wanted = index.cues.get(first..)?.first_chunk::<CUES>()?;
-                let same = |at| {
-                    cues.shuffle(load(places, at))
-                        .simd_eq(load(wanted, at))
-                        .to_bitmask()
-                        << at
-                };
-                let bits =
-                    (same(0) | same(16)) & !(u64::MAX << (openers.end - first).min(CUES)) as u32;
-                passed.push_if(
-                    Candidates {
-                        word,
-                        bits,
-                        first: first as u32,
-                        in_reach,
-                    },
-                    bits != 0,
-                );
-            }
+            let found = triggers.sketches.get(meaning.class())?.wants & in_reach;
+            let range = triggers
+                .openers
+                .range(meaning, any(found & vector(!(1 << ALWAYS))))?;
+            let passes = (triggers.openers.cued(range.clone(), cues)? != 0) | (range.len() > STEP);
+            passed.push_if(
+                Candidate {
+                    word,
+                    openers: (range.start, range.end),
+                    cues,
+                    in_reach,
+                },
+                passes,
+            );
         }
         Some(())
     }
-}
-
-#[inline(always)]
-fn any(bits: u8x16) -> bool {
-    bits.simd_eq(u8x16::ZERO).to_bitmask() != 0xFFFF
 }

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{Sieve, Task};
+use super::{Candidate, Opener, Sieve, Task};
 use crate::budget::Budget;
 use crate::concept::Matcher;
 use crate::piece::Piece;
@@ -53,7 +53,7 @@ fn every_match_passes_the_sieve() {
             tables.triggers(carrier).unwrap(),
         );
         let matcher = Matcher::new(&tables, &piece, &budget, carrier);
-        let sifted = sieve.sift((&tables, triggers, &piece), u8::MAX, &budget);
+        let sifted = sieve.sift(triggers, &piece, u8::MAX, &budget);
         let words = piece.words.meanings().iter().enumerate();
         let phrases =
             words.flat_map(|(word, &it)| tables.phrases(it).iter().map(move |&it| (word, it)));
@@ -61,9 +61,9 @@ fn every_match_passes_the_sieve() {
             let Some(anchor) = matcher.keyed_phrase(phrase, word) else {
                 continue;
             };
-            let is_listed = |at: &&super::Candidates| {
-                usize::from(at.word) == word && at.openers(&book.index).any(|it| it == phrase)
-            };
+            let is_phrase = |it| matches!(it, Opener::Phrase { number, .. } if number == phrase);
+            let is_listed =
+                |at: &&Candidate| at.word == word && at.openers(triggers, &budget).any(is_phrase);
             for trigger in triggers.of_set(book.lexicon.phrases[usize::from(phrase)].terms) {
                 let Task::Alternative(id) = trigger.task else {
                     continue;

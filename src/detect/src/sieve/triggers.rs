@@ -4,6 +4,7 @@ use mcp_shield_rulebook::screen::{ALWAYS, REACH, Screen};
 use mcp_shield_rulebook::{Book, members};
 use wide::u8x16;
 
+use super::openers::{Openers, Worth};
 use crate::bits::holds;
 
 /// What a phrase can start.
@@ -49,6 +50,7 @@ impl Sketch {
 pub(crate) struct Triggers {
     /// The triggers of each of the lexicon's sets of terms.
     by_set: Vec<Vec<Trigger>>,
+    pub(super) openers: Openers,
     /// The sketch of each class.
     pub sketches: Vec<Sketch>,
     pub at_sign: u8x16,
@@ -97,7 +99,13 @@ impl Triggers {
             };
             members(&of_sets, index.profiles.get(profile.into())).fold(of_literals, Sketch::with)
         };
+        let worth = |set: u16| match by_set.get(usize::from(set)).map_or(&[][..], Vec::as_slice) {
+            [] => Worth::Never,
+            triggers if triggers.iter().any(|it| it.wants[0] == ALWAYS) => Worth::Always,
+            _ => Worth::IfScreened,
+        };
         Triggers {
+            openers: Openers::new(book, worth),
             by_set,
             sketches: index
                 .class_profiles

@@ -103,8 +103,7 @@ pub(super) fn index(
         {
             for byte in cues.bytes(weights) {
                 openers.push(narrow(opener)?);
-                index.cue_places.push(cues.place);
-                index.cues.push(byte);
+                index.cues.push([cues.place, byte]);
             }
         }
         index.class_openers.push(&openers);
