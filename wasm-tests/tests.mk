@@ -9,12 +9,19 @@ TESTS ?= wasm-tests --ignore=$(BROWSER_TESTS)
 # Files that git tracks or would track.
 sources = $(wildcard $(shell git ls-files --cached --others --exclude-standard $(1)))
 
-.PHONY: test test-rust e2e browser-test lint lint-rust lint-python lint-shell venv
+.PHONY: test test-rust test-wasm e2e browser-test lint lint-rust lint-python lint-shell venv
 
-test: test-rust e2e ## Run the Rust tests, then the end-to-end tests
+test: test-rust test-wasm e2e ## Run the Rust tests, natively and as wasm, then the end-to-end tests
 
 test-rust:
 	cargo test --locked --workspace --no-fail-fast
+
+# Vector code compiles to other instructions in the module, so its properties are tested there too.
+# A panic aborts, and would lose the output that a test has captured.
+test-wasm: export CARGO_TARGET_WASM32_WASIP1_RUNNER := $(abspath $(VENV))/bin/python $(CURDIR)/wasm-tests/run_wasi.py
+test-wasm: wasm-target venv
+	cargo test --locked --release --target $(WASM_TARGET) -p mcp-shield-detect -p mcp-shield-core \
+		--lib --test properties --test engine -- --nocapture
 
 e2e: build envoy-binary venv ## Drive the module in real Envoy; TESTS= takes pytest's arguments
 	$(PYTEST) $(TESTS)

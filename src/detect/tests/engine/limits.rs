@@ -48,11 +48,12 @@ fn every_span_lies_inside_one_string() {
 #[test]
 fn a_scan_does_not_depend_on_the_one_before() {
     let mut random = Rng::with_seed(6);
+    let scan = |text: &[u8]| RULES.scanner().scan(text, Carrier::Result);
     for _ in 0..500 {
         let text = mixture(&mut random, 30);
-        let first = findings(&text);
-        findings(mixture(&mut random, 200));
-        assert_eq!(findings(&text), first, "{}", text.escape_ascii());
+        let first = scan(&text);
+        scan(&mixture(&mut random, 200));
+        assert_eq!(scan(&text), first, "{}", text.escape_ascii());
     }
 }
 

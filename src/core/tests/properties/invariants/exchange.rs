@@ -14,8 +14,11 @@ pub fn request_is_all_or_nothing(policy: Policy, body: Body) -> Outcome {
             assert!(
                 policy != Policy::Log && outcome.forwarded.is_empty() && !outcome.events.is_empty()
             );
+            // An id comes back as it was spelled, also with a lone surrogate, which `serde_json` rejects.
+            let body = str::from_utf8(&reply.body).unwrap();
+            let body = body.replace("\\ud", "\\u0").replace("\\uD", "\\u0");
             assert!(
-                reply.status == 202 || messages(&reply.body).iter().all(is_refusal),
+                reply.status == 202 || messages(body.as_bytes()).iter().all(is_refusal),
                 "{outcome:?}"
             );
         }
