@@ -6,6 +6,7 @@
 
 mod admit;
 mod context;
+mod plain_text;
 mod replacement;
 mod request;
 mod response;

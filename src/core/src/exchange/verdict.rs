@@ -2,8 +2,6 @@
 //!
 //! The outcome is always that of `enforce` mode. In `log` mode the caller discards it.
 
-use mcp_shield_detect::Carrier;
-
 use super::context::{Call, Context, Report};
 use super::replacement;
 use super::tool_list::ListEdits;
@@ -203,49 +201,12 @@ impl<H: Host> Judge<'_, H> {
         self.text(bytes, 0)
     }
 
-    fn text(&self, text: &[u8], judged: usize) -> Result<Splices, Refusal> {
-        let policy = self.context.policy();
-        // Clients differ in what they make of broken JSON and odd framing.
-        if !policy.pins.is_empty() && rpc::may_hold_tool_list(text) {
-            return self.uninspected("pins cannot be checked in text that is not JSON-RPC");
-        }
-        if policy.inspect_responses == ResponseInspection::Off {
-            return Ok(Splices::default());
-        }
-        let mut inspection = Inspection::of_text(&policy.scanner, text, Carrier::Result);
-        inspection.findings.retain_mut(|finding| {
-            finding.maskable &= finding.span.start >= judged;
-            finding.span.end > judged
-        });
-        let mut edits = Splices::default();
-        edits.append(
-            self.decide(&mut inspection, self.context.only_call())?,
-            |offset| offset - judged,
-        );
-        Ok(edits)
-    }
-
-    /// Comments and unknown fields mean nothing to a client, so they go whole if they are not clean.
-    fn other_lines(&self, event: &Event, bytes: &[u8]) -> Splices {
-        let (lines, mut edits) = (event.other_lines(), Splices::default());
-        if lines.is_empty() {
-            return edits;
-        }
-        let text: Vec<u8> = lines
-            .iter()
-            .flat_map(|line| part(bytes, line.clone()))
-            .copied()
-            .collect();
-        if !self.text(&text, 0).is_ok_and(|masks| masks.is_empty()) {
-            lines
-                .iter()
-                .for_each(|line| edits.replace(line.clone(), ": blocked\n"));
-        }
-        edits
-    }
-
     /// Reports an inspection's findings, and returns the masks or the refusal that they call for.
-    fn decide(&self, inspection: &mut Inspection, call: Option<&Call>) -> Result<Splices, Refusal> {
+    pub fn decide(
+        &self,
+        inspection: &mut Inspection,
+        call: Option<&Call>,
+    ) -> Result<Splices, Refusal> {
         let Some(refusal) = self.refusal(inspection, call) else {
             return Ok(Splices::default());
         };
@@ -291,7 +252,7 @@ impl<H: Host> Judge<'_, H> {
     }
 
     /// Reports what cannot be inspected, and refuses it unless it may pass.
-    fn uninspected(&self, why: &'static str) -> Result<Splices, Refusal> {
+    pub fn uninspected(&self, why: &'static str) -> Result<Splices, Refusal> {
         let (refusal, blocks) = (
             Cause::Uninspected.because(why),
             self.context.guards_responses(),
