@@ -15,6 +15,9 @@ pub const ERROR: Style = AnsiColor::Red.on_default().bold();
 pub const WARNING: Style = AnsiColor::Yellow.on_default().bold();
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 
+/// The Hangul fillers and the empty Braille cell count as printable, but show nothing.
+const BLANK_GLYPHS: [char; 5] = ['\u{115f}', '\u{1160}', '\u{2800}', '\u{3164}', '\u{ffa0}'];
+
 /// Writes to standard output, in colour if that is a terminal.
 pub fn print(text: impl Display) -> Result<()> {
     match anstream::stdout().write_all(text.to_string().as_bytes()) {
@@ -66,6 +69,8 @@ pub fn visible(text: &str) -> String {
     for c in text.chars() {
         if is_visible(c) {
             shown.push(c);
+        } else if BLANK_GLYPHS.contains(&c) {
+            shown.extend(c.escape_unicode());
         } else {
             shown.extend(c.escape_debug());
         }
@@ -74,7 +79,7 @@ pub fn visible(text: &str) -> String {
 }
 
 fn is_visible(c: char) -> bool {
-    matches!(c, ' '..='~') || c.escape_debug().len() == 1
+    matches!(c, ' '..='~') || (c.escape_debug().len() == 1 && !BLANK_GLYPHS.contains(&c))
 }
 
 /// `1234567` as `1,234,567`.

@@ -157,8 +157,8 @@ fn a_match_cannot_drive_the_terminal() {
     let policy = file(config(json!({"custom_rules": [rule]})));
     let run = run_in_colour(
         &["scan", "--config", policy.path().to_str().unwrap()],
-        format!("ticket-481516{HOSTILE}"),
+        format!("ticket-481516\u{3164}{HOSTILE}"),
     );
-    run.assert_says(r"ticket-481516\u{1b}[2J");
+    run.assert_says(r"ticket-481516\u{3164}\u{1b}[2J");
     run.assert_inert();
 }
