@@ -10,6 +10,7 @@ mod report;
 mod rules;
 mod scan;
 mod schema;
+mod table;
 
 use std::process::ExitCode;
 

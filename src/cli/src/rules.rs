@@ -5,8 +5,8 @@ use std::fmt;
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::output::{self, Table};
-use crate::{Status, policy};
+use crate::table::Table;
+use crate::{Status, output, policy};
 
 /// List the detectors
 #[derive(clap::Args)]

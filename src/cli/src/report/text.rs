@@ -4,7 +4,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::record::{Counts, Outcome};
 use super::summary::{Suggestion, Summary};
-use crate::output::{BOLD, DIM, Table, WARNING, counted, visible};
+use crate::output::{BOLD, DIM, WARNING, counted, visible};
+use crate::table::Table;
 
 impl Display for Summary {
     fn fmt(&self, f: &mut Formatter) -> fmt::Result {

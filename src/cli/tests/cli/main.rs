@@ -165,3 +165,13 @@ fn one_of_several_endpoints_is_chosen_as_the_filter_would() {
     assert!(top_level.status == 0 && !top_level.stdout.contains("dlp.ticket"));
     assert_eq!(rules(&["--endpoint", "/other"]).status, 2);
 }
+
+#[test]
+fn a_description_of_any_length_is_listed_whole() {
+    let (mut rule, description) = (custom_rule(), "d".repeat(70_000));
+    rule["description"] = description.as_str().into();
+    let policy = config(json!({"custom_rules": [rule]})).to_string();
+    let run = run(&["rules", "--config", "-"], policy);
+    assert_eq!(run.status, 0);
+    run.assert_says(&format!("  {description}\n"));
+}
