@@ -4,9 +4,10 @@
 //! in a JSON string. So no format is parsed: an entry is whatever follows the filter's marker,
 //! unquoted as often as it was quoted.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::sync::LazyLock;
 
+use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use mcp_shield_core::events::{self, Suppressed};
 use memchr::memmem::Finder;
@@ -14,12 +15,14 @@ use serde::de::DeserializeOwned;
 
 use super::record::Record;
 
-/// A longer line is read in pieces of this size.
-const MAX_LINE_BYTES: u64 = 1 << 20;
+/// A longer line, such as an export as one JSON array, is read in pieces of this size.
+const PIECE_BYTES: u64 = 1 << 20;
 const MAX_ENTRY_BYTES: usize = 256 << 10;
 /// Envoy's JSON format, inside Docker's, inside a log shipper's.
 const MAX_QUOTINGS: u8 = 3;
 const READ_BUFFER_BYTES: usize = 256 << 10;
+/// Rotated logs are often packed, and one among others would pass for a log without events.
+const GZIP_MAGIC: &[u8] = b"\x1f\x8b";
 
 static MARKER: LazyLock<Finder> =
     LazyLock::new(|| Finder::new(&[events::MARKER, "{"].concat()).into_owned());
@@ -39,29 +42,48 @@ pub enum Entry {
 }
 
 /// Hands each entry to `found`, and returns the number of lines.
-pub fn read(log: impl Read, mut found: impl FnMut(Entry)) -> io::Result<u64> {
+pub fn read(log: impl Read, mut found: impl FnMut(Entry)) -> Result<u64> {
     let mut log = BufReader::with_capacity(READ_BUFFER_BYTES, log);
-    let mut line = Vec::new();
-    let mut lines = 0;
-    let mut at_line_start = true;
-    while (&mut log)
-        .take(MAX_LINE_BYTES)
-        .read_until(b'\n', &mut line)?
-        > 0
-    {
-        lines += u64::from(at_line_start);
-        at_line_start = line.ends_with(b"\n");
-        match MARKER
-            .find(&line)
-            .and_then(|marker| line.split_at_checked(marker))
-        {
-            Some((before, _)) if is_access_log(before) => found(Entry::InAccessLog),
-            Some((_, rest)) => find_entries(rest, 0, &mut found),
-            None => {}
+    ensure!(
+        !log.fill_buf()?.starts_with(GZIP_MAGIC),
+        "it is compressed; pipe it in through `zcat`"
+    );
+    let (mut line, mut lines) = (Vec::new(), 0);
+    loop {
+        let read = (&mut log).take(PIECE_BYTES).read_until(b'\n', &mut line)?;
+        if line.is_empty() {
+            return Ok(lines);
         }
-        line.clear();
+        let has_ended = line.ends_with(b"\n") || (read as u64) < PIECE_BYTES;
+        let ready = if has_ended {
+            line.len()
+        } else {
+            safe_cut(&line)
+        };
+        read_piece(line.drain(..ready).as_slice(), &mut found);
+        lines += u64::from(has_ended);
     }
-    Ok(lines)
+}
+
+/// Where to cut an unfinished line, so that its last entry or marker stays whole for the next piece.
+fn safe_cut(line: &[u8]) -> usize {
+    let tail = line.len().saturating_sub(MAX_ENTRY_BYTES);
+    let last_marker = MARKER
+        .find_iter(line.get(tail..).unwrap_or_default())
+        .last();
+    let before_half_a_marker = line.len().saturating_sub(MARKER.needle().len());
+    last_marker.map_or(before_half_a_marker, |marker| tail + marker)
+}
+
+fn read_piece(piece: &[u8], found: &mut impl FnMut(Entry)) {
+    match MARKER
+        .find(piece)
+        .and_then(|marker| piece.split_at_checked(marker))
+    {
+        Some((before, _)) if is_access_log(before) => found(Entry::InAccessLog),
+        Some((_, rest)) => find_entries(rest, 0, found),
+        None => {}
+    }
 }
 
 /// Container logs mix in the access log, where a client's `User-Agent` could pose as an entry.

@@ -124,8 +124,7 @@ impl Suggestion {
 
 impl Summary {
     pub const NO_EVENTS_HINT: &str = "Either the filter found nothing, or this is not Envoy's own \
-        log: events go to its standard error at level warn, not to the access log. Unpack a \
-        compressed log first.";
+        log: events go to its standard error at level warn, not to the access log.";
 
     /// What was left out of the counts may have been an event.
     pub fn is_clean(&self) -> bool {

@@ -117,10 +117,38 @@ fn every_wrapping_of_a_line_gives_the_same_report() {
 #[test]
 fn an_export_on_one_line_gives_all_its_events() {
     let entry = json!({"textPayload": event(json!({}))});
+    let report = report(json!(vec![entry; 5000]).to_string());
     assert_eq!(
-        report(json!([entry, entry, entry]).to_string())["totals"]["events"],
-        3
+        [
+            &report["lines"],
+            &report["totals"]["events"],
+            &report["unreadable"]
+        ],
+        [1, 5000, 0]
     );
+}
+
+#[test]
+fn an_event_counts_once_wherever_a_long_line_is_cut() {
+    let event = event(json!({})).replace(ENVOY_PREFIX, "");
+    let before_the_cut = [0, 1, 11, 12, 13, 100, event.len() - 1, event.len()];
+    let log = before_the_cut.map(|bytes| " ".repeat((1 << 20) - bytes) + &event);
+    let report = report(log.concat());
+    assert_eq!(
+        [
+            &report["lines"],
+            &report["totals"]["events"],
+            &report["unreadable"]
+        ],
+        [8, 8, 0]
+    );
+}
+
+#[test]
+fn a_compressed_log_is_not_taken_for_one_without_events() {
+    let run = run(&["report"], b"\x1f\x8b\x08\x00 compressed");
+    assert_eq!(run.status, 2);
+    run.assert_says("cannot read <stdin>: it is compressed");
 }
 
 #[test]
