@@ -83,6 +83,14 @@ def test_a_poisoned_tool_is_pinned_only_under_an_exception():
     assert "evil" in pin(catalogue, "--config", "-", "--json", stdin=config).json["pins"]
 
 
+def test_a_tool_cannot_borrow_the_exception_of_another():
+    catalogue = Catalogue({STATELESS: [tool("evil", tools=[tool("trusted", INJECTION)])]})
+    exception = {"rules": ["injection.*"], "tools": ["trusted"], "reason": "reviewed"}
+    config = json.dumps(policy(exceptions=[exception]))
+    listed = pin(catalogue, "--config", "-", "--json", stdin=config).json
+    assert (listed["pins"], list(listed["left_out"])) == ({}, ["evil"])
+
+
 @pytest.mark.parametrize(
     "tools",
     [

@@ -4,8 +4,7 @@ use std::fmt;
 
 use mcp_shield_core::events;
 use mcp_shield_core::inspect::Inspection;
-use mcp_shield_core::policy::{Endpoint, Scope};
-use mcp_shield_detect::{Class, Finding};
+use mcp_shield_detect::{Class, Finding, Scanner};
 use serde::Serialize;
 
 use crate::output::{DIM, ERROR, visible};
@@ -28,14 +27,18 @@ pub struct Hit {
     pub offset: usize,
 }
 
-/// The findings that no exception covers.
-pub fn hits(mut inspection: Inspection, endpoint: &Endpoint, scope: Scope) -> Vec<Hit> {
+/// The findings that are left after `apply_exceptions`.
+pub fn hits(
+    mut inspection: Inspection,
+    scanner: &Scanner,
+    apply_exceptions: impl FnOnce(&mut Inspection),
+) -> Vec<Hit> {
     // An excepted secret is still a secret.
     let mut secrets = inspection.findings.clone();
     secrets.retain(|finding| finding.class == Class::Credential);
-    inspection.apply_exceptions(&endpoint.exceptions, scope);
+    apply_exceptions(&mut inspection);
     let hit = |finding: &Finding| {
-        let place = events::locate(&endpoint.scanner, &inspection, finding);
+        let place = events::locate(scanner, &inspection, finding);
         let text = inspection.text_of(finding);
         Hit {
             excerpt: match place.preview {

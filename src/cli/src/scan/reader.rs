@@ -113,7 +113,14 @@ impl<'a> Reader<'a> {
         if !inspection.complete {
             self.uninspected = Some("the detectors reached their limit on work or findings");
         }
-        for mut hit in hits(inspection, self.endpoint, scope) {
+        let Endpoint {
+            scanner,
+            exceptions,
+            ..
+        } = self.endpoint;
+        for mut hit in hits(inspection, scanner, |all| {
+            all.apply_exceptions(exceptions, scope)
+        }) {
             hit.offset = place(hit.offset);
             self.hits.push(hit);
         }
