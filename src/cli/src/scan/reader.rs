@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
     fn event(&mut self, parser: &mut Parser, bytes: &[u8], place: &dyn Fn(usize) -> usize) {
         let event = Event::parse(bytes);
         // A YAML file that starts with `id:` looks like an event too.
-        let Some(data) = event.data() else {
+        let Some(data) = event.data().filter(|_| !event.is_too_long()) else {
             return self.text(bytes, place);
         };
         let end = self.json(parser, &data, &|offset| place(event.locate(offset)));

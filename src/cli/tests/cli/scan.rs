@@ -162,3 +162,10 @@ fn a_match_cannot_drive_the_terminal() {
     run.assert_says(r"ticket-481516\u{3164}\u{1b}[2J");
     run.assert_inert();
 }
+
+#[test]
+fn an_event_of_more_than_a_million_lines_is_read_to_its_end() {
+    let lines = 1 << 20;
+    let stream = format!("{}data: {}\n", "data:\n".repeat(lines), aws_key());
+    assert_eq!(places(stream), json!([[lines + 1, 7, null]]));
+}
