@@ -16,7 +16,7 @@ pub struct Hit {
     pub rule: String,
     /// A JSON pointer into the message.
     #[serde(skip_serializing_if = "String::is_empty")]
-    path: String,
+    pub path: String,
     /// The tool whose definition holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,

@@ -4,7 +4,7 @@ use mcp_shield_core::config::Direction;
 use mcp_shield_core::inspect::Inspection;
 use mcp_shield_core::policy::{Endpoint, Scope};
 use mcp_shield_core::wire::framing::{Framer, Shape};
-use mcp_shield_core::wire::json::{Dialect, Error, Parser, Value};
+use mcp_shield_core::wire::json::{Dialect, Error, Kind, Parser, Value};
 use mcp_shield_core::wire::rpc::{self, ClientMessage};
 use mcp_shield_core::wire::sse::Event;
 use mcp_shield_detect::Carrier;
@@ -63,8 +63,12 @@ impl<'a> Reader<'a> {
     fn json(&mut self, parser: &mut Parser, bytes: &[u8], place: &dyn Fn(usize) -> usize) -> usize {
         match parser.parse(bytes, Dialect::Lenient) {
             Ok(document) => {
-                rpc::messages(document.root()).for_each(|message| self.message(message, place));
-                return document.root().span().end;
+                let root = document.root();
+                match root.kind() {
+                    Kind::Array => self.batch(root, place),
+                    _ => self.message(root, place),
+                }
+                return root.span().end;
             }
             Err(Error::TooLarge) => self.uninspected = Some("it holds too many JSON values"),
             Err(_) => {}
@@ -87,6 +91,23 @@ impl<'a> Reader<'a> {
             self.text(bytes.get(line.clone()).unwrap_or_default(), &|offset| {
                 place(line.start + offset)
             });
+        }
+    }
+
+    /// Each member is parsed again alone. In the whole, each finding's path would take a walk past
+    /// all members before it.
+    fn batch(&mut self, batch: Value, place: &dyn Fn(usize) -> usize) {
+        let mut parser = Parser::default();
+        for (index, member) in batch.elements().enumerate() {
+            let (source, earlier) = (member.source(), self.hits.len());
+            let place = &|offset| place(member.span().start + offset);
+            match parser.parse(source, Dialect::Lenient) {
+                Ok(document) => self.message(document.root(), place),
+                Err(_) => self.text(source, place),
+            }
+            for hit in self.hits.iter_mut().skip(earlier) {
+                hit.path.insert_str(0, &format!("/{index}"));
+            }
         }
     }
 

@@ -169,3 +169,10 @@ fn an_event_of_more_than_a_million_lines_is_read_to_its_end() {
     let stream = format!("{}data: {}\n", "data:\n".repeat(lines), aws_key());
     assert_eq!(places(stream), json!([[lines + 1, 7, null]]));
 }
+
+#[test]
+fn a_finding_in_an_array_has_its_members_index() {
+    let key = aws_key();
+    let array = format!("[7,\n \"{key}\",\n {{\"a\": [\"{key}\"]}}]");
+    assert_eq!(places(array), json!([[2, 3, "/1"], [3, 10, "/2/a/0"]]));
+}
