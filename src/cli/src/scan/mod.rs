@@ -1,6 +1,7 @@
 //! `scan`: the filter's detectors, on files.
 
 pub mod hit;
+mod origin;
 mod reader;
 
 use std::fmt;

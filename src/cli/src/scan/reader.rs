@@ -1,18 +1,14 @@
 //! Cuts a file into messages, events and text as the filter cuts a body, and inspects each.
 
-use mcp_shield_core::config::Direction;
 use mcp_shield_core::inspect::Inspection;
 use mcp_shield_core::policy::{Endpoint, Scope};
 use mcp_shield_core::wire::framing::{Framer, Shape};
 use mcp_shield_core::wire::json::{Dialect, Error, Kind, Parser, Value};
-use mcp_shield_core::wire::rpc::{self, ClientMessage};
 use mcp_shield_core::wire::sse::Event;
 use mcp_shield_detect::Carrier;
 
 use super::hit::{Hit, hits};
-
-/// How the methods start that servers send.
-const FROM_SERVERS: [&str; 4] = ["notifications/", "sampling/", "elicitation/", "roots/"];
+use super::origin::Origin;
 
 pub struct Reader<'a> {
     endpoint: &'a Endpoint,
@@ -113,21 +109,19 @@ impl<'a> Reader<'a> {
 
     fn message(&mut self, message: Value, place: &dyn Fn(usize) -> usize) {
         let scanner = &self.endpoint.scanner;
-        let call = ClientMessage::read(message).ok();
-        let method = call.as_ref().and_then(|call| call.method);
-        let tool = call.as_ref().and_then(ClientMessage::tool).or(self.tool);
-        let carrier = self.carrier.or_else(|| carrier_by_shape(message, method));
-        let inspection = match carrier {
+        let origin = Origin::of_message(message, self.carrier, self.tool);
+        let inspection = match origin.carrier {
             Some(carrier) => Inspection::of_json(scanner, message, carrier),
-            None => Inspection::of_server_message(scanner, message, tool),
+            None => Inspection::of_server_message(scanner, message, origin.scope.tool),
         };
-        self.add(inspection, scope(carrier, method, tool), place);
+        self.add(inspection, origin.scope, place);
     }
 
     fn text(&mut self, text: &[u8], place: &dyn Fn(usize) -> usize) {
-        let carrier = self.carrier.unwrap_or(Carrier::Result);
+        let origin = Origin::of_text(self.carrier, self.tool);
+        let carrier = origin.carrier.unwrap_or(Carrier::Result);
         let inspection = Inspection::of_text(&self.endpoint.scanner, text, carrier);
-        self.add(inspection, scope(self.carrier, None, self.tool), place);
+        self.add(inspection, origin.scope, place);
     }
 
     fn add(&mut self, inspection: Inspection, scope: Scope, place: &dyn Fn(usize) -> usize) {
@@ -145,33 +139,5 @@ impl<'a> Reader<'a> {
             hit.offset = place(hit.offset);
             self.hits.push(hit);
         }
-    }
-}
-
-/// None for a server's message, whose parts the core tells apart. Inspectors save tool lists and
-/// definitions without their envelope.
-fn carrier_by_shape(message: Value, method: Option<&str>) -> Option<Carrier> {
-    if method.is_some_and(|method| !FROM_SERVERS.iter().any(|start| method.starts_with(start))) {
-        return Some(Carrier::Argument);
-    }
-    let is_bare = message.get("jsonrpc").is_none();
-    (message.get("tools").or(message.get("inputSchema")))
-        .filter(|_| is_bare)
-        .map(|_| Carrier::Definition)
-}
-
-fn scope<'a>(
-    carrier: Option<Carrier>,
-    method: Option<&'a str>,
-    tool: Option<&'a str>,
-) -> Scope<'a> {
-    let direction = match carrier {
-        Some(Carrier::Argument) => Direction::Request,
-        _ => Direction::Response,
-    };
-    Scope {
-        direction,
-        method,
-        tool,
     }
 }

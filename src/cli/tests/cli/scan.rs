@@ -176,3 +176,29 @@ fn a_finding_in_an_array_has_its_members_index() {
     let array = format!("[7,\n \"{key}\",\n {{\"a\": [\"{key}\"]}}]");
     assert_eq!(places(array), json!([[2, 3, "/1"], [3, 10, "/2/a/0"]]));
 }
+
+#[test]
+fn an_exception_for_a_method_covers_that_methods_answers_alone() {
+    let text = "ticket-481516";
+    let definition = json!({"name": "close", "description": text, "inputSchema": {}});
+    let list = json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": [definition]}});
+    for excepted in ["tools/call", "tools/list"] {
+        let exception = json!({"rules": ["dlp.ticket"], "tools": ["close"], "methods": [excepted], "reason": "r"});
+        let policy = file(config(
+            json!({"custom_rules": [custom_rule()], "exceptions": [exception]}),
+        ));
+        let scan = ["scan", "--config", policy.path().to_str().unwrap()];
+        for (method, more, source) in [
+            ("tools/call", &["--tool", "close"][..], &result(text)),
+            ("tools/list", &[], &list),
+            ("tools/list", &[], &definition),
+        ] {
+            let run = run(&[&scan, more].concat(), source.to_string());
+            assert_eq!(
+                run.status,
+                i32::from(method != excepted),
+                "{excepted}: {source}"
+            );
+        }
+    }
+}
