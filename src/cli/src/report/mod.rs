@@ -36,7 +36,7 @@ const DEFAULT_TOP: u16 = 10;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  kubectl logs deploy/gateway | mcp-shield report
+  kubectl logs -l app=gateway --tail=-1 | mcp-shield report
   mcp-shield report envoy.log --since 24h --html report.html
   mcp-shield report envoy.log --mcp")]
 pub struct Args {
