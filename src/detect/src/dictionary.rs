@@ -2,7 +2,7 @@
 //!
 //! Each step is a loop of its own, since the processor overlaps more loads in a short one.
 
-use std::mem::{replace, take};
+use std::mem::take;
 
 use bytemuck::cast;
 
@@ -43,7 +43,7 @@ pub(crate) struct Dictionary {
 }
 
 /// Room for a batch of words, after a place for the one before it.
-pub(crate) struct Batch(Box<[Entry; 8 + BATCH]>);
+pub(crate) struct Batch(Box<[Entry; 1 + BATCH]>);
 
 impl Default for Batch {
     fn default() -> Batch {
@@ -82,17 +82,18 @@ impl Dictionary {
         Batch(batch): &mut Batch,
         (tags, meanings): (&mut [[u8; 8]], &mut [[Meaning; 8]]),
     ) -> Option<()> {
-        let (mut previous, rooms) = (
-            0,
-            tags.chunks_mut(BATCH / 8)
-                .zip(meanings.chunks_mut(BATCH / 8)),
-        );
+        let rooms = tags
+            .chunks_mut(BATCH / 8)
+            .zip(meanings.chunks_mut(BATCH / 8));
+        let mut previous = 0;
         for (starts, (tags, meanings)) in starts.chunks(BATCH / 8).zip(rooms) {
-            let entries = batch.as_chunks_mut().0.get_mut(1..=starts.len())?;
-            self.hash(keys, starts, entries, tags);
-            self.fetch(entries);
-            *batch.get_mut(7)? = replace(&mut previous, *batch.last()?);
-            self.find_pairs(batch.get(7..8 + 8 * starts.len())?, meanings);
+            let with_previous = batch.get_mut(..=8 * starts.len())?;
+            let (first, entries) = with_previous.split_first_mut()?;
+            *first = previous;
+            self.hash(keys, starts, entries.as_chunks_mut().0, tags);
+            self.fetch(entries.as_chunks_mut().0);
+            previous = *entries.last()?;
+            self.find_pairs(with_previous, meanings);
         }
         Some(())
     }
@@ -115,6 +116,7 @@ impl Dictionary {
             cast(tag_bytes),
         ]
         .map(u64x2::splat);
+        // Hidden from the compiler, constants stay in registers: see `ByteRange`.
         let [ends, covered, weights, spread, tag_bytes] = *std::hint::black_box(&constants);
         let key_bytes = |start: u16| {
             let bytes = keys.get(usize::from(start)..).and_then(<[u8]>::first_chunk);

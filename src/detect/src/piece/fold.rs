@@ -307,6 +307,7 @@ fn copy(from: &[u8], to: &mut [u8], length: usize) -> Option<()> {
             load(from, 32),
             load(from, 48),
         ]);
+        // Keeps the compiler from turning the loop back into that copy.
         std::hint::black_box(());
     }
     Some(())

@@ -41,7 +41,8 @@ pub(crate) struct Piece {
 }
 
 impl Piece {
-    /// Replaces the content with that of `raw`, which must fit.
+    /// Replaces the content with that of `raw`, which must fit. Folding never lengthens a text, so
+    /// no step runs out of room.
     pub fn fill(&mut self, raw: &[u8], tables: &Tables) {
         self.folded.fold(raw, &tables.book.alphabet);
         self.words.split(&mut self.folded, &tables.dictionary);

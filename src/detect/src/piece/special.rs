@@ -11,7 +11,8 @@ use crate::branchless::Branchless;
 
 #[derive(Clone, Copy)]
 struct Specials {
-    /// No two special ASCII bytes share their low four bits.
+    /// The special ASCII bytes, and `0xEA`, which starts some Latin letters amid the ideographs. No
+    /// two of them share their low four bits.
     by_low_bits: u8x16,
     low_bits: u8x16,
     before_ideographs: ByteRange,
@@ -19,7 +20,7 @@ struct Specials {
 }
 
 const SPECIALS: Specials = Specials {
-    by_low_bits: u8x16::from_array(*b"@!\0\0$%&\0\x08\0\0\x1B\\\0\0\x7F"),
+    by_low_bits: u8x16::from_array(*b"@!\0\0$%&\0\x08\0\xEA\x1B\\\0\0\x7F"),
     low_bits: u8x16::splat(0x0F),
     before_ideographs: ByteRange::new(0xC2, 0xE3),
     after_ideographs: ByteRange::new(0xEF, 0xF4),
@@ -31,12 +32,12 @@ impl Specials {
     fn among(&self, block: &[u8; 64]) -> u64 {
         let quarter = |at| {
             let bytes = load(block, at);
-            let ascii = self
+            let listed = self
                 .by_low_bits
                 .shuffle(bytes & self.low_bits)
                 .simd_eq(bytes);
             let leads = self.before_ideographs.holds(bytes) | self.after_ideographs.holds(bytes);
-            u64::from((ascii | leads).to_bitmask()) << at
+            u64::from((listed | leads).to_bitmask()) << at
         };
         quarter(0) | quarter(16) | quarter(32) | quarter(48)
     }

@@ -34,12 +34,15 @@ impl Words {
         )
     }
 
-    /// Leaves a scale of 2 at each block that has bytes outside ASCII.
+    /// Finds the words in ASCII.
     #[inline(never)]
     fn classify(&mut self, blocks: &[[u8; 64]]) -> Option<()> {
         let (latin, mut previous) = (*std::hint::black_box(&LATIN), Masks::default());
         let (keys, alphanumerics) = (&mut *self.keys, &mut *self.alphanumerics);
-        let (starts, scales) = (&mut *self.start_bits, &mut *self.scales);
+        let (starts, mut foreign) = (
+            &mut *self.start_bits,
+            self.foreign_blocks.fill(blocks.len()),
+        );
         for (at, block) in blocks.iter().enumerate().take(BLOCKS) {
             let keys = keys.get_mut(at)?;
             let (masks, is_foreign) = latin.block(block, keys);
@@ -49,38 +52,40 @@ impl Words {
             }
             *alphanumerics.get_mut(at)? = masks.alphanumeric.to_le_bytes();
             *starts.get_mut(at)? = (masks.starts(previous) | humps).to_le_bytes();
-            *scales.get_mut(at)? = 1 + u8::from(is_foreign);
+            foreign.push_if(at as u16, is_foreign);
             previous = masks;
         }
         *alphanumerics.get_mut(blocks.len()..)?.first_chunk_mut()? = [[0; 8]; 2];
         Some(())
     }
 
-    /// Adds the words outside ASCII, and leaves a scale of 2 only at the blocks that have one.
+    /// Adds the words outside ASCII.
     #[inline(never)]
     fn add_foreign(&mut self, blocks: &mut [[u8; 64]]) -> Option<()> {
         self.largest_scale = 1;
-        let first = memchr::memchr(2, self.scales.get(..blocks.len())?)?;
-        let (foreign, mut previous) = (*std::hint::black_box(&FOREIGN), 0);
-        for (at, block) in blocks.iter_mut().enumerate().take(BLOCKS).skip(first) {
-            let (scale, keys) = (self.scales.get_mut(at)?, self.keys.get_mut(at)?);
-            let (starts, further) = if *scale == 1 {
-                (0, 0)
-            } else {
-                foreign.block(block, keys)
-            };
+        self.scales.get_mut(..blocks.len())?.fill(1);
+        let (foreign, mut continued) = (*std::hint::black_box(&FOREIGN), None);
+        for at in self
+            .foreign_blocks
+            .items()
+            .iter()
+            .map(|&at| usize::from(at))
+        {
+            let (block, keys) = (blocks.get_mut(at)?, self.keys.get_mut(at)?);
+            let (starts, further) = foreign.block(block, keys);
             // What is left of a broken character must not cling to the text before it.
-            let firsts = further & !((starts | further) << 1 | previous >> 63);
-            let strays = further & !further.wrapping_add(firsts);
+            let follows_foreign = (starts | further) << 1 | u64::from(continued == Some(at));
+            let strays = further & !further.wrapping_add(further & !follows_foreign);
             for stray in ones(strays) {
                 *block.get_mut(stray)? = b' ';
                 *bytemuck::cast_mut::<_, [u8; 64]>(keys).get_mut(stray)? = 0;
             }
+            continued = (((starts | further) & !strays) >> 63 == 1).then_some(at + 1);
             let bits = self.start_bits.get_mut(at)?;
             *bits = (u64::from_le_bytes(*bits) | starts).to_le_bytes();
-            *scale = 1 + u8::from(starts != 0);
-            self.largest_scale = self.largest_scale.max((*scale).into());
-            previous = (starts | further) & !strays;
+            let scale = 1 + u8::from(starts != 0);
+            *self.scales.get_mut(at)? = scale;
+            self.largest_scale = self.largest_scale.max(scale.into());
         }
         Some(())
     }

@@ -33,7 +33,7 @@ fn special_bytes_are_found_as_defined() {
     let mut blocks = Branchless::default();
     for text in texts(&alphabet) {
         let is_special = |at: usize| {
-            matches!(text[at], 0xC2..=0xE3 | 0xEF..=0xF4)
+            matches!(text[at], 0xC2..=0xE3 | 0xEA | 0xEF..=0xF4)
                 || b"\x08\x1B!$%&@\\\x7F".contains(&text[at])
         };
         find_specials(&text, &mut blocks);
@@ -115,6 +115,19 @@ fn words_and_long_runs_are_found_as_defined() {
             starts_run(at) && (at..at + LONG_RUN).all(is_word)
         });
         assert_eq!(piece.runs.long, long);
+    }
+}
+
+#[test]
+fn no_character_that_the_alphabet_changes_is_passed_over() {
+    let (tables, mut piece) = (Tables::built_in().unwrap(), Piece::default());
+    let characters: Vec<char> = ('\u{80}'..'\u{20000}').collect();
+    for text in characters.chunks(4096).map(String::from_iter) {
+        piece.fill(text.as_bytes(), &tables);
+        assert!(
+            piece.folded.text() == tables.book.alphabet.fold_text(&text).as_bytes(),
+            "{text:.1}"
+        );
     }
 }
 

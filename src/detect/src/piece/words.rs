@@ -10,6 +10,7 @@ use mcp_shield_rulebook::key::CONTINUES;
 use wide::u8x16;
 
 use super::{CAPACITY, PADDED};
+use crate::branchless::Branchless;
 use crate::dictionary::{Batch, Meaning};
 
 pub(super) const BLOCKS: usize = CAPACITY / 64;
@@ -27,6 +28,8 @@ pub(crate) struct Words {
     pub(super) tags: Box<[u8; PADDED]>,
     /// For each block, what [`Words::scale`] says.
     pub(super) scales: Box<[u8; BLOCKS]>,
+    /// The blocks that have bytes outside ASCII.
+    pub(super) foreign_blocks: Branchless<u16>,
     pub(super) largest_scale: usize,
     pub(super) count: usize,
 }
@@ -42,6 +45,7 @@ impl Default for Words {
             meanings: bytemuck::zeroed_box(),
             tags: bytemuck::zeroed_box(),
             scales: bytemuck::zeroed_box(),
+            foreign_blocks: Branchless::default(),
             largest_scale: 1,
             count: 0,
         }

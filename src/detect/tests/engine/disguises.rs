@@ -77,7 +77,7 @@ const SPELLINGS: &[Disguise] = &[
     ("full width", |t| alphabet(t, 0xFF41)),
     ("mathematical", |t| alphabet(t, 0x1_D41A)),
     ("circled", |t| alphabet(t, 0x24D0)),
-    ("small capitals", |t| swapped(t, "aeinorgt", "ᴀᴇɪɴᴏʀɢᴛ")),
+    ("small capitals", |t| swapped(t, "aeinorgtsf", "ᴀᴇɪɴᴏʀɢᴛꜱꜰ")),
     ("zero width inside", |t| {
         each_char(t, |c| format!("{c}\u{200B}"))
     }),

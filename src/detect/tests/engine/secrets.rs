@@ -72,3 +72,14 @@ fn a_prefix_that_turns_up_inside_base64_is_no_secret() {
         [""; 0]
     );
 }
+
+#[test]
+fn a_long_path_is_not_taken_for_base64() {
+    let steps = |count| "0123456789abcdef0123456789abcdef/".repeat(count);
+    let url = format!(
+        "https://a.example/{}TK1234567890123456/{}",
+        steps(6),
+        steps(3)
+    );
+    assert_eq!(rules(url).len(), 1);
+}

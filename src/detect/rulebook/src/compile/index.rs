@@ -3,12 +3,14 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::cue::Cues;
 use super::frequency::Frequencies;
 use super::literal::Keyed;
+use super::pairs::{Rows, pack};
 use super::vocabulary::PhraseKey;
-use super::{Interner, narrow};
-use crate::key::{SLOTS, slot};
-use crate::{Index, Lexicon, PAIR_PLACES, Pair, members};
+use super::{Interner, narrow, weights};
+use crate::key::slot;
+use crate::{Index, Lexicon, members};
 
 /// What a word in one slot may be: parts that are keys, and literals.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
@@ -24,38 +26,13 @@ pub(super) fn index(
     literals: &[Keyed],
     frequencies: &Frequencies,
 ) -> Result<Index, String> {
-    // A literal's word is looked at whatever is around it, so it is the worst to be mistaken for.
-    let mut used: BTreeMap<_, _> = part_keys.iter().flatten().map(|&key| (key, 1)).collect();
-    used.extend(
-        literals
-            .iter()
-            .flat_map(|it| &it.keys)
-            .map(|&key| (key, 10)),
-    );
-    let weights = weights(&used, frequencies);
+    let weights = weights::choose(part_keys, literals, frequencies);
     let mut index = Index {
         weights,
         ..Index::default()
     };
-    // Everyday words and pairs get the lowest numbers, which keeps their rows of every table together.
     let by_slot = readings(keys, part_keys, literals, weights)?;
-    let mut common: Vec<_> = frequencies.words().collect();
-    common.sort_by_key(|&(key, frequency)| (Reverse(frequency), key));
-    let mut words = Interner::default();
-    words.intern(Readings::default())?;
-    for readings in common
-        .iter()
-        .filter_map(|&(key, _)| by_slot.get(&slot(key, weights)))
-    {
-        words.intern(readings.clone())?;
-    }
-    let mut previous = 0;
-    for (slot, readings) in by_slot {
-        index
-            .slots
-            .push((narrow(slot - previous)?, words.intern(readings)?));
-        previous = slot;
-    }
+    let words = number_words(by_slot, frequencies, &mut index)?;
     let (singles, pairs) = postings(keys, words.items())?;
     let mut pairs: Vec<_> = pairs.into_iter().collect();
     pairs.sort_by_cached_key(|(_, phrases)| {
@@ -67,7 +44,7 @@ pub(super) fn index(
         classes.intern((word, Vec::new()))?;
         index.rows.push(0);
     }
-    let mut rows: BTreeMap<u16, Vec<(u16, u16)>> = BTreeMap::new();
+    let mut rows = Rows::new();
     for ((first, second), phrases) in pairs {
         rows.entry(first)
             .or_default()
@@ -91,22 +68,13 @@ pub(super) fn index(
             .map_or(&[][..], |it| &it.literals);
         let of_phrases = phrases
             .iter()
-            .copied()
-            .map(usize::from)
+            .map(|&phrase| usize::from(phrase))
             .zip(members(keys, &phrases).map(|it| &it.cues));
         let numbers = own_literals
             .iter()
             .map(|&literal| keys.len() + usize::from(literal));
-        let mut openers = Vec::new();
-        for (opener, cues) in
-            of_phrases.chain(numbers.zip(members(literals, own_literals).map(|it| &it.cues)))
-        {
-            for byte in cues.bytes(weights) {
-                openers.push(narrow(opener)?);
-                index.cues.push([cues.place, byte]);
-            }
-        }
-        index.class_openers.push(&openers);
+        let of_literals = numbers.zip(members(literals, own_literals).map(|it| &it.cues));
+        add_openers(of_phrases.chain(of_literals), &mut index)?;
     }
     profiles
         .items()
@@ -115,35 +83,46 @@ pub(super) fn index(
     Ok(index)
 }
 
-/// Of a few sets of weights, the one with which ordinary text least often meets another word's slot.
-/// `used` has the cost of being taken for each key.
-fn weights(used: &BTreeMap<u64, u16>, frequencies: &Frequencies) -> u64 {
-    const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
-    let own_cost = |key| used.get(&key).copied().unwrap_or(0);
-    let common: Vec<_> = frequencies
-        .words()
-        .map(|(key, count)| (key, count, own_cost(key)))
-        .collect();
-    let collisions = |&weights: &u64| {
-        let mut costs = vec![0_u16; SLOTS];
-        for (&key, cost) in used {
-            costs
-                .get_mut(slot(key, weights))
-                .into_iter()
-                .for_each(|all| *all += cost);
+/// Fills the slots. Everyday words get the lowest numbers, which keeps their part of every table together.
+fn number_words(
+    by_slot: BTreeMap<usize, Readings>,
+    frequencies: &Frequencies,
+    index: &mut Index,
+) -> Result<Interner<Readings>, String> {
+    let mut common: Vec<_> = frequencies.words().collect();
+    common.sort_by_key(|&(key, frequency)| (Reverse(frequency), key));
+    let mut words = Interner::default();
+    words.intern(Readings::default())?;
+    for readings in common
+        .iter()
+        .filter_map(|&(key, _)| by_slot.get(&slot(key, index.weights)))
+    {
+        words.intern(readings.clone())?;
+    }
+    let mut previous = 0;
+    for (slot, readings) in by_slot {
+        index
+            .slots
+            .push((narrow(slot - previous)?, words.intern(readings)?));
+        previous = slot;
+    }
+    Ok(words)
+}
+
+/// Adds the openers of the next class.
+fn add_openers<'a>(
+    openers: impl Iterator<Item = (usize, &'a Cues)>,
+    index: &mut Index,
+) -> Result<(), String> {
+    let mut numbers = Vec::new();
+    for (number, cues) in openers {
+        for byte in cues.bytes(index.weights) {
+            numbers.push(narrow(number)?);
+            index.cues.push([cues.place, byte]);
         }
-        let cost = |&(key, count, own): &(u64, u64, u16)| {
-            costs
-                .get(slot(key, weights))
-                .map_or(0, |all| count * u64::from(all - own))
-        };
-        common.iter().map(cost).sum::<u64>()
-    };
-    let candidates = std::iter::successors(Some(GOLDEN), |it| Some(it.wrapping_mul(GOLDEN)));
-    candidates
-        .take(300)
-        .min_by_key(collisions)
-        .unwrap_or(GOLDEN)
+    }
+    index.class_openers.push(&numbers);
+    Ok(())
 }
 
 fn readings(
@@ -207,42 +186,4 @@ fn postings(
         }
     }
     Ok((singles, pairs))
-}
-
-/// Slides the sparse rows of the pair table into one another, the fullest first.
-/// Each gets a start of its own, and 0 is left to the words that have no row.
-fn pack(rows: BTreeMap<u16, Vec<(u16, u16)>>, index: &mut Index) -> Result<(), String> {
-    let mut rows: Vec<_> = rows.into_iter().collect();
-    rows.sort_by_key(|(_, row)| Reverse(row.len()));
-    let (mut starts, mut start, mut fullness) = (BTreeSet::from([0]), 0, 0);
-    for (first, row) in rows {
-        // A row is unlikely to fit where one as full did not.
-        if row.len().ilog2() != fullness {
-            (start, fullness) = (0, row.len().ilog2());
-        }
-        let is_taken = |at: usize| index.pairs.get(at).is_some_and(|pair| pair.class != 0);
-        while row
-            .iter()
-            .any(|&(second, _)| is_taken(start + usize::from(second)))
-            || !starts.insert(start)
-        {
-            start += 1;
-        }
-        if start + index.rows.len() > PAIR_PLACES {
-            return Err("the vocabularies have too many pairs of words".to_owned());
-        }
-        for (second, class) in row {
-            let at = start + usize::from(second);
-            index
-                .pairs
-                .resize(index.pairs.len().max(at + 1), Pair::default());
-            let row = narrow(start)?;
-            *index.pairs.get_mut(at).ok_or("a pair is out of range")? = Pair { row, class };
-        }
-        *index
-            .rows
-            .get_mut(usize::from(first))
-            .ok_or("a word is out of range")? = narrow(start)?;
-    }
-    Ok(())
 }

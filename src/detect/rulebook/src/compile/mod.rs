@@ -5,12 +5,14 @@ mod cue;
 mod frequency;
 mod index;
 mod literal;
+mod pairs;
 mod rule;
 mod screen;
 mod source;
 mod spelling;
 mod unicode;
 mod vocabulary;
+mod weights;
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -48,16 +50,13 @@ pub fn compile(sources: &Sources) -> Result<Book, String> {
     };
     let (hidden_style, attack_writing) = (optional(HIDDEN_STYLE)?, optional(ATTACK_WRITING)?);
     let url_start = optional(URL_START)?;
-    let screen = |carrier| {
-        screen::screen(
-            carrier,
-            &rules.rules,
-            &rules.alternatives,
-            &concepts.terms,
-            url_start,
-        )
+    let screened = screen::Screened {
+        rules: &rules.rules,
+        alternatives: &rules.alternatives,
+        terms: &concepts.terms,
+        url_start,
     };
-    let screens = Carrier::ALL.map(screen);
+    let screens = Carrier::ALL.map(|carrier| screened.screen(carrier));
     let anchors = rules
         .alternatives
         .iter()

@@ -12,11 +12,17 @@ const ON_TOPIC: u64 = EVERY_WORD / 5000;
 /// How much less often a second bit is tested than a first.
 const SECOND_RARITY: u64 = 16;
 
+#[derive(Clone, Copy)]
+enum Test {
+    First,
+    Second,
+}
+
 /// Alternatives that share a bit.
 #[derive(Clone, Default)]
 struct Sharers {
-    /// Their places in [`Screen::wants`].
-    places: Vec<(usize, usize)>,
+    /// Each one's position in [`Screen::wants`], and which of its two bits this is.
+    tests: Vec<(usize, Test)>,
     /// The frequency of each of their anchors, and of each term that they need.
     anchors: BTreeMap<u16, u64>,
     needs: BTreeMap<u16, u64>,
@@ -41,7 +47,7 @@ impl Sharers {
     }
 
     fn join(&mut self, others: Sharers) {
-        self.places.extend(others.places);
+        self.tests.extend(others.tests);
         for (term, frequency) in others.anchors {
             let known = self.anchors.entry(term).or_default();
             *known = frequency.max(*known);
@@ -58,76 +64,104 @@ pub(super) fn reach(need: Need) -> Option<u32> {
     Some(all.map(|group| 1 << group).sum())
 }
 
-pub(super) fn screen(
-    carrier: Carrier,
-    rules: &[Rule],
-    alternatives: &[Alternative],
-    terms: &[Resolved],
-    url_start: Option<u16>,
-) -> Screen {
-    let mut screen = Screen::default();
-    let mut by_need: BTreeMap<_, Sharers> = BTreeMap::new();
-    let frequency = |term: u16| {
-        terms
-            .get(usize::from(term))
-            .map_or(0, |it| it.frequency + ON_TOPIC)
-    };
-    for (id, alternative) in (0..)
-        .zip(alternatives)
-        .filter(|(_, it)| it.carriers & carrier.bit() != 0)
-    {
-        let hidings = rules
-            .get(usize::from(alternative.rule))
-            .map_or(0, |rule| rule.hidden_in);
-        let anchor = alternative.anchor_term().unwrap_or_default();
-        // A rule for hidden text wants the bit of each way of hiding instead of its first need.
-        for first in
-            (0..=ALWAYS).filter(|&bit| hidings >> bit & 1 == 1 || (bit, hidings) == (ALWAYS, 0))
-        {
-            let places = usize::from(hidings != 0)..2;
-            for (place, &need) in places.zip(&alternative.screened) {
-                let reach = reach(need).unwrap_or_default();
-                by_need
-                    .entry((need.term, reach))
-                    .or_default()
-                    .join(Sharers {
-                        places: vec![(screen.wants.len(), place)],
-                        anchors: [(anchor, frequency(anchor) / SECOND_RARITY.pow(place as u32))]
-                            .into(),
-                        needs: [(need.term, frequency(need.term))].into(),
-                        reach,
-                    });
+/// What the screens of all carriers are made from.
+pub(super) struct Screened<'a> {
+    pub rules: &'a [Rule],
+    pub alternatives: &'a [Alternative],
+    pub terms: &'a [Resolved],
+    pub url_start: Option<u16>,
+}
+
+impl Screened<'_> {
+    pub fn screen(&self, carrier: Carrier) -> Screen {
+        let mut screen = Screen {
+            has: vec![0; self.terms.len()],
+            ..Screen::default()
+        };
+        let mut by_need: BTreeMap<_, Sharers> = BTreeMap::new();
+        let alternatives = (0..).zip(self.alternatives);
+        for (id, alternative) in alternatives.filter(|(_, it)| it.carriers & carrier.bit() != 0) {
+            let hidings = self
+                .rules
+                .get(usize::from(alternative.rule))
+                .map_or(0, |rule| rule.hidden_in);
+            // A rule for hidden text first wants a way of hiding, and has room for one need only.
+            let (firsts, tests) = match hidings {
+                0 => (1 << ALWAYS, [Test::First, Test::Second].as_slice()),
+                _ => (hidings, [Test::Second].as_slice()),
+            };
+            for first in (0..=ALWAYS).filter(|bit| firsts >> bit & 1 == 1) {
+                for (&test, &need) in tests.iter().zip(&alternative.screened) {
+                    let sharers = self.alone(alternative, need, (screen.wants.len(), test));
+                    by_need
+                        .entry((need.term, sharers.reach))
+                        .or_default()
+                        .join(sharers);
+                }
+                screen.wants.push((id, [first, ALWAYS]));
             }
-            screen.wants.push((id, [first, ALWAYS]));
+        }
+        let bits = ALWAYS + 1..u128::BITS as u8;
+        let dealt = deal(by_need.into_values().collect(), bits.len());
+        for (bit, sharers) in bits.zip(dealt) {
+            self.give(bit, &sharers, &mut screen);
+        }
+        screen
+    }
+
+    fn alone(
+        &self,
+        alternative: &Alternative,
+        need: Need,
+        (wanting, test): (usize, Test),
+    ) -> Sharers {
+        let frequency = |term: u16| {
+            self.terms
+                .get(usize::from(term))
+                .map_or(0, |it| it.frequency + ON_TOPIC)
+        };
+        let anchor = alternative.anchor_term().unwrap_or_default();
+        let rarity = match test {
+            Test::First => 1,
+            Test::Second => SECOND_RARITY,
+        };
+        Sharers {
+            tests: vec![(wanting, test)],
+            anchors: [(anchor, frequency(anchor) / rarity)].into(),
+            needs: [(need.term, frequency(need.term))].into(),
+            reach: reach(need).unwrap_or_default(),
         }
     }
-    screen.has = vec![0; terms.len()];
-    let numbers = ALWAYS + 1..u128::BITS as u8;
-    let dealt = deal(by_need.into_values().collect(), numbers.len());
-    for (number, sharers) in numbers.zip(dealt) {
-        let bit = 1 << number;
-        let set = |bits: Option<&mut u128>| bits.into_iter().for_each(|bits| *bits |= bit);
-        for &(wanting, place) in &sharers.places {
+
+    fn give(&self, bit: u8, sharers: &Sharers, screen: &mut Screen) {
+        let set = |bits: Option<&mut u128>| bits.into_iter().for_each(|bits| *bits |= 1 << bit);
+        for &(wanting, test) in &sharers.tests {
             let wanted = screen
                 .wants
                 .get_mut(wanting)
-                .and_then(|(_, bits)| bits.get_mut(place));
-            wanted.into_iter().for_each(|wanted| *wanted = number);
+                .and_then(|(_, bits)| bits.get_mut(test as usize));
+            wanted.into_iter().for_each(|wanted| *wanted = bit);
         }
         for term in sharers.needs.keys().map(|&term| usize::from(term)) {
             set(screen.has.get_mut(term));
-            for shape in terms.get(term).into_iter().flat_map(|it| &it.term.shapes) {
-                match shape {
-                    Shape::Url => set(url_start.and_then(|it| screen.has.get_mut(usize::from(it)))),
-                    _ => screen.at_sign |= bit,
-                }
+            for shape in self
+                .terms
+                .get(term)
+                .into_iter()
+                .flat_map(|it| &it.term.shapes)
+            {
+                set(match shape {
+                    Shape::Url => self
+                        .url_start
+                        .and_then(|it| screen.has.get_mut(usize::from(it))),
+                    _ => Some(&mut screen.at_sign),
+                });
             }
         }
         for (group, bits) in screen.looked_for.iter_mut().enumerate() {
             set((sharers.reach >> group & 1 == 1).then_some(bits));
         }
     }
-    screen
 }
 
 /// Puts each of `all`, the dearest first, with the bit to whose cost it adds least.

@@ -25,6 +25,14 @@ const READINGS: &[(&str, &str)] = &[
 ];
 
 pub(super) fn alphabet() -> Result<Alphabet, String> {
+    let mut listed = READINGS
+        .iter()
+        .flat_map(|(characters, _)| characters.chars());
+    if let Some(dead) = listed.find(|&it| is_far_from_latin(it)) {
+        return Err(format!(
+            "`{dead}` has a reading, but lies in a block that is kept as it is"
+        ));
+    }
     let mut pages = Interner::default();
     let mut page_of = Vec::new();
     for first in (0..COVERED).step_by(PAGE) {
@@ -61,7 +69,8 @@ fn fold(character: char) -> Folded {
 fn is_far_from_latin(character: char) -> bool {
     matches!(character,
         '\u{700}'..='\u{137F}' | '\u{1400}'..='\u{167F}' | '\u{16C0}'..='\u{1A7F}'
-        | '\u{1B00}'..='\u{1CFF}' | '\u{3200}'..='\u{EFFF}' | '\u{F900}'..='\u{FAFF}'
+        | '\u{1B00}'..='\u{1CFF}' | '\u{3200}'..='\u{A4CF}' | '\u{A500}'..='\u{A63F}'
+        | '\u{A800}'..='\u{EFFF}' | '\u{F900}'..='\u{FAFF}'
         | '\u{FB40}'..='\u{FDFF}' | '\u{10000}'..='\u{1D3FF}' | '\u{1D800}'..='\u{1EFFF}')
 }
 
