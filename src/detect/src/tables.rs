@@ -83,7 +83,7 @@ impl Tables {
     pub fn triggers(&self, carrier: Carrier) -> Option<&Triggers> {
         let screen = self.book.screens.get(carrier as usize)?;
         let triggers = self.triggers.get(carrier as usize)?;
-        Some(triggers.get_or_init(|| Triggers::new(&self.book, screen)))
+        Some(triggers.get_or_init(|| Triggers::new(&self.book, &self.pattern_rules, screen)))
     }
 
     /// The phrases whose key word a word may be.

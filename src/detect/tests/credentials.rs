@@ -216,3 +216,20 @@ fn a_private_key_is_masked_whole_when_its_lines_are_decorated() {
         assert_eq!(masked(format!("Found {key} in the repository")), [key]);
     }
 }
+
+#[test]
+fn a_long_password_in_a_url_is_found_wherever_a_piece_ends() {
+    const PIECE: usize = 60 * 1024;
+    let scanner = Scanner::new(&[]).unwrap();
+    let password = expand(&"{{alnum:5}}%20".repeat(250));
+    for offset in [0, 1000]
+        .into_iter()
+        .chain((PIECE - 2200..PIECE + 100).step_by(97))
+    {
+        let filler = " so".repeat(offset / 3);
+        let text = format!("{filler} postgres://app:{password}@db/shop {filler}");
+        let found = scanner.scan(text.as_bytes(), Carrier::Result).findings;
+        let secrets: Vec<_> = found.iter().map(|it| text.get(it.span.clone())).collect();
+        assert_eq!(secrets, [Some(password.as_str())], "at {offset}");
+    }
+}

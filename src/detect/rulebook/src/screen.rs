@@ -14,6 +14,8 @@ pub const REACH: usize = 4;
 /// The bit that every group has. The bits below it are those of [`crate::Hiding`], which the groups
 /// of a text have that was hidden in that way.
 pub const ALWAYS: u8 = 7;
+/// The bit that a group has if an `@` may follow in the same URL. The bits above it are dealt out.
+pub const BEFORE_AT_SIGN: u8 = ALWAYS + 1;
 
 /// The screen for the texts of one carrier.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -64,9 +64,10 @@ impl Matcher<'_> {
             };
             attempt.any_order([before, after], within, anchor, &chosen, finish);
         } else {
-            // The two sides do not depend on each other, so the right one is matched only once.
-            attempt.rightwards(after, anchor, &mut |right| {
-                attempt.leftwards(before, own, anchor, &mut |left| finish(left.with(right)));
+            // The two sides do not depend on each other, so the left one is matched only once. It
+            // comes first since it is mostly one word or mark, and mostly fails.
+            attempt.leftwards(before, own, anchor, &mut |left| {
+                attempt.rightwards(after, anchor, &mut |right| finish(left.with(right)));
                 true
             });
         }

@@ -18,6 +18,7 @@ mod url;
 use std::ops::Range;
 
 pub use template::expand;
+pub(crate) use url::AT_SIGN_WITHIN;
 
 /// A native test that a pattern rule applies around its pattern.
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
@@ -42,6 +43,11 @@ impl Check {
     /// Whether the text around `literal` is worth running the pattern on.
     pub(crate) fn admits(self, text: &[u8], literal: Range<usize>) -> bool {
         !matches!(self, Check::Token) || token::may_start(text, literal)
+    }
+
+    /// Whether there is no secret at `literal` unless an `@` follows within [`AT_SIGN_WITHIN`] bytes.
+    pub(crate) fn needs_at_sign(self, literal: &[u8]) -> bool {
+        matches!(self, Check::UrlPassword) && !url::has_fields(literal)
     }
 
     /// Whether masking `secret` leaves nothing of it.

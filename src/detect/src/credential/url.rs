@@ -11,6 +11,13 @@ const MAX_USER: usize = 128;
 const MAX_PASSWORD: usize = 2048;
 const MAX_JDBC_URL: usize = 256;
 const MIN_PASSWORD: usize = 4;
+/// The most bytes from the start of a URL to the `@` after its password.
+pub(crate) const AT_SIGN_WITHIN: usize = MAX_SCHEME + "//".len() + MAX_USER + 1 + MAX_PASSWORD;
+
+/// Whether a URL that starts so may name its password as a field.
+pub(super) fn has_fields(url: &[u8]) -> bool {
+    run::starts_with(url, "jdbc")
+}
 
 fn is_url_byte(byte: u8) -> bool {
     byte.is_ascii_graphic() && !matches!(byte, b'"' | b'`' | b'\\')
@@ -32,9 +39,8 @@ pub(super) fn password(text: &[u8], start: usize) -> Option<Range<usize>> {
     if !scheme.ends_with(b":") || !run::rest(text, start + scheme.len()).starts_with(b"//") {
         return None;
     }
-    let is_jdbc = run::starts_with(scheme, "jdbc");
-    let span =
-        after_user(text, authority).or_else(|| is_jdbc.then(|| in_field(text, authority))?)?;
+    let span = after_user(text, authority)
+        .or_else(|| has_fields(scheme).then(|| in_field(text, authority))?)?;
     let password = text.get(span.clone())?;
     (password.len() >= MIN_PASSWORD && !is_stock_password(password)).then_some(span)
 }

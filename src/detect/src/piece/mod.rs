@@ -38,12 +38,15 @@ pub(crate) struct Piece {
     pub folded: Folded,
     pub words: Words,
     pub runs: Runs,
+    /// Whether the text may go on after the piece.
+    pub is_cut: bool,
 }
 
 impl Piece {
     /// Replaces the content with that of `raw`, which must fit. Folding never lengthens a text, so
     /// no step runs out of room.
     pub fn fill(&mut self, raw: &[u8], tables: &Tables) {
+        self.is_cut = raw.len() >= OWNED + MARGIN;
         self.folded.fold(raw, &tables.book.alphabet);
         self.words.split(&mut self.folded, &tables.dictionary);
         self.runs

@@ -12,11 +12,12 @@ mod openers;
 mod tests;
 mod triggers;
 
-use mcp_shield_rulebook::screen::{ALWAYS, GROUP, REACH};
+use mcp_shield_rulebook::screen::{ALWAYS, BEFORE_AT_SIGN, GROUP, REACH};
 use wide::u8x16;
 
 use crate::branchless::Branchless;
 use crate::budget::Budget;
+use crate::credential::AT_SIGN_WITHIN;
 use crate::dictionary::Meaning;
 use crate::piece::{Piece, any};
 pub(crate) use openers::Opener;
@@ -86,15 +87,35 @@ impl Sieve {
     fn screen<const N: usize>(&mut self, triggers: &Triggers, piece: &Piece, everywhere: u8x16) {
         let groups = piece.words.groups::<N>();
         self.sketch(triggers, groups);
-        for &at in &piece.folded.at_signs {
-            let word = piece.words.first_from(at.into()).saturating_sub(1);
-            self.sketches
-                .get_mut(REACH + word / N)
-                .into_iter()
-                .for_each(|it| it.has |= triggers.at_sign);
-        }
+        self.add_at_signs(triggers, piece, N);
         self.list_groups(triggers, everywhere);
         self.list_words(triggers, groups);
+    }
+
+    /// An `@` is no word, but addresses and passwords in URLs need one.
+    fn add_at_signs(
+        &mut self,
+        triggers: &Triggers,
+        piece: &Piece,
+        group_size: usize,
+    ) -> Option<()> {
+        let group_before =
+            |at: usize| REACH + piece.words.first_from(at).saturating_sub(1) / group_size;
+        let at_signs = piece.folded.at_signs.iter().map(|&at| usize::from(at));
+        for at in at_signs.clone() {
+            self.sketches.get_mut(group_before(at))?.has |= triggers.at_sign;
+        }
+        // One may also lie beyond a piece that is cut from a longer text.
+        let (length, mut done) = (piece.folded.text().len(), 0);
+        for at in at_signs.chain(piece.is_cut.then_some(length)) {
+            let groups =
+                group_before(at.saturating_sub(AT_SIGN_WITHIN)).max(done)..group_before(at) + 1;
+            done = groups.end;
+            for sketch in self.sketches.get_mut(groups)? {
+                sketch.has |= vector(1 << BEFORE_AT_SIGN);
+            }
+        }
+        Some(())
     }
 
     #[inline(never)]

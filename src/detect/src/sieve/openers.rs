@@ -24,6 +24,17 @@ pub(crate) enum Opener {
     Literal(u16),
 }
 
+impl Opener {
+    /// The opener that the index lists as `number`.
+    pub(super) fn new(number: u16, book: &Book) -> Opener {
+        let phrases = &book.lexicon.phrases;
+        match phrases.get(usize::from(number)) {
+            Some(&Phrase { terms, .. }) => Opener::Phrase { number, terms },
+            None => Opener::Literal(number - phrases.len() as u16),
+        }
+    }
+}
+
 /// When an opener is worth trying.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Worth {
@@ -44,26 +55,16 @@ pub(super) struct Openers {
 }
 
 impl Openers {
-    /// `worth` judges a phrase by its set of terms.
-    pub fn new(book: &Book, worth: impl Fn(u16) -> Worth) -> Openers {
-        let (index, phrases, mut openers) =
-            (&book.index, &book.lexicon.phrases, Openers::default());
-        let judge = |number: u16| match phrases.get(usize::from(number)) {
-            Some(&Phrase { terms, .. }) => (Opener::Phrase { number, terms }, worth(terms)),
-            None => (
-                Opener::Literal(number - phrases.len() as u16),
-                Worth::Always,
-            ),
-        };
+    pub fn new(book: &Book, worth: impl Fn(Opener) -> Worth) -> Openers {
+        let (index, mut openers) = (&book.index, Openers::default());
+        let opener = |number| Opener::new(number, book);
         let mut rest = index.cues.as_slice();
         for numbers in index.class_openers.iter() {
             let cues = rest.split_off(..numbers.len()).unwrap_or_default();
             for wanted in [Worth::Always, Worth::IfScreened] {
                 openers.starts.push(openers.all.len() as u32);
-                for ((opener, worth), &[place, value]) in
-                    numbers.iter().copied().map(judge).zip(cues)
-                {
-                    if worth == wanted {
+                for (opener, &[place, value]) in numbers.iter().copied().map(opener).zip(cues) {
+                    if worth(opener) == wanted {
                         openers.all.push(opener);
                         openers.places.push(place);
                         openers.values.push(value);

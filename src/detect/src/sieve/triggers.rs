@@ -1,11 +1,14 @@
 //! What each word can start in the texts of one carrier, laid out for the sieve.
 
-use mcp_shield_rulebook::screen::{ALWAYS, REACH, Screen};
-use mcp_shield_rulebook::{Book, members};
+use std::ops::BitOr;
+
+use mcp_shield_rulebook::screen::{ALWAYS, BEFORE_AT_SIGN, REACH, Screen};
+use mcp_shield_rulebook::{Book, Literal, members};
 use wide::u8x16;
 
-use super::openers::{Openers, Worth};
+use super::openers::{Opener, Openers, Worth};
 use crate::bits::holds;
+use crate::pattern::PatternRule;
 
 /// What a phrase can start.
 #[derive(Clone, Copy)]
@@ -63,56 +66,51 @@ pub(crate) fn vector(bits: u128) -> u8x16 {
 }
 
 impl Triggers {
-    pub fn new(book: &Book, screen: &Screen) -> Triggers {
-        let mut by_term = vec![Vec::new(); book.terms.len()];
-        let anchored = screen.wants.iter().filter_map(|&(id, wants)| {
-            let term = book.alternatives.get(usize::from(id))?.anchor_term()?;
-            Some((term, Task::Alternative(id), wants))
-        });
-        let style = book
-            .hidden_style
-            .map(|term| (term, Task::Style, [ALWAYS; 2]));
-        for (term, task, wants) in anchored.chain(style) {
-            by_term
-                .get_mut(usize::from(term))
-                .into_iter()
-                .for_each(|it| it.push(Trigger { task, wants }));
-        }
+    pub fn new(book: &Book, pattern_rules: &[PatternRule], screen: &Screen) -> Triggers {
+        let (index, by_term) = (&book.index, by_term(book, screen));
         let sets = book.lexicon.term_sets.iter();
         let by_set: Vec<Vec<_>> = sets
             .clone()
             .map(|terms| members(&by_term, terms).flatten().copied().collect())
             .collect();
-
-        let of_set = |(terms, triggers): (&Vec<u16>, &Vec<Trigger>)| Sketch {
-            has: vector(members(&screen.has, terms).fold(0, |all, has| all | has)),
-            wants: vector(triggers.iter().fold(0, |all, it| all | 1 << it.wants[0])),
+        let has: Vec<_> = sets
+            .map(|terms| members(&screen.has, terms).fold(0, BitOr::bitor))
+            .collect();
+        let first_bits =
+            |triggers: &Vec<Trigger>| triggers.iter().fold(0, |all, it| all | 1 << it.wants[0]);
+        let set_wants: Vec<u128> = by_set.iter().map(first_bits).collect();
+        let literal_wants: Vec<u128> = book
+            .literals
+            .iter()
+            .map(|it| 1 << literal_bit(it, pattern_rules))
+            .collect();
+        let wants = |opener| match opener {
+            Opener::Phrase { terms, .. } => set_wants.get(usize::from(terms)),
+            Opener::Literal(literal) => literal_wants.get(usize::from(literal)),
         };
-        let of_sets: Vec<_> = sets.zip(&by_set).map(of_set).collect();
-        let index = &book.index;
-        let of_class = |(&profile, openers): (&u16, &[u16])| {
-            let is_literal = |&opener: &u16| usize::from(opener) >= book.lexicon.phrases.len();
-            let wants = vector(u128::from(openers.last().is_some_and(is_literal)) << ALWAYS);
-            let of_literals = Sketch {
-                wants,
-                ..Sketch::default()
-            };
-            members(&of_sets, index.profiles.get(profile.into())).fold(of_literals, Sketch::with)
+        let sketch = |(&profile, openers): (&u16, &[u16])| Sketch {
+            has: vector(members(&has, index.profiles.get(profile.into())).fold(0, BitOr::bitor)),
+            wants: vector(
+                openers
+                    .iter()
+                    .filter_map(|&it| wants(Opener::new(it, book)))
+                    .fold(0, BitOr::bitor),
+            ),
         };
-        let worth = |set: u16| match by_set.get(usize::from(set)).map_or(&[][..], Vec::as_slice) {
-            [] => Worth::Never,
-            triggers if triggers.iter().any(|it| it.wants[0] == ALWAYS) => Worth::Always,
-            _ => Worth::IfScreened,
+        let worth = |opener| match wants(opener) {
+            None | Some(0) => Worth::Never,
+            Some(bits) if bits >> ALWAYS & 1 == 1 => Worth::Always,
+            Some(_) => Worth::IfScreened,
         };
         Triggers {
             openers: Openers::new(book, worth),
-            by_set,
             sketches: index
                 .class_profiles
                 .iter()
                 .zip(index.class_openers.iter())
-                .map(of_class)
+                .map(sketch)
                 .collect(),
+            by_set,
             at_sign: vector(screen.at_sign),
             looked_for: screen.looked_for.map(vector),
         }
@@ -121,5 +119,34 @@ impl Triggers {
     #[inline]
     pub fn of_set(&self, set: u16) -> &[Trigger] {
         self.by_set.get(usize::from(set)).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The triggers that each term anchors.
+fn by_term(book: &Book, screen: &Screen) -> Vec<Vec<Trigger>> {
+    let anchored = screen.wants.iter().filter_map(|&(id, wants)| {
+        let term = book.alternatives.get(usize::from(id))?.anchor_term()?;
+        Some((term, Task::Alternative(id), wants))
+    });
+    let style = book
+        .hidden_style
+        .map(|term| (term, Task::Style, [ALWAYS; 2]));
+    let mut by_term = vec![Vec::new(); book.terms.len()];
+    for (term, task, wants) in anchored.chain(style) {
+        if let Some(triggers) = by_term.get_mut(usize::from(term)) {
+            triggers.push(Trigger { task, wants });
+        }
+    }
+    by_term
+}
+
+/// Most URLs have no password, which is plain if no `@` follows.
+fn literal_bit(literal: &Literal, rules: &[PatternRule]) -> u8 {
+    let check = rules
+        .get(usize::from(literal.rule))
+        .and_then(|rule| rule.spec.check);
+    match check.is_some_and(|check| check.needs_at_sign(literal.text.as_bytes())) {
+        true => BEFORE_AT_SIGN,
+        false => ALWAYS,
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::frequency::EVERY_WORD;
 use super::vocabulary::Resolved;
-use crate::screen::{ALWAYS, GROUP, REACH, Screen};
+use crate::screen::{ALWAYS, BEFORE_AT_SIGN, GROUP, REACH, Screen};
 use crate::{Alternative, Carrier, Need, Rule, Shape};
 
 /// What a rare term's frequency rises by in a text that is on its topic.
@@ -101,7 +101,8 @@ impl Screened<'_> {
                 screen.wants.push((id, [first, ALWAYS]));
             }
         }
-        let bits = ALWAYS + 1..u128::BITS as u8;
+        screen.looked_for[REACH] = 1 << BEFORE_AT_SIGN;
+        let bits = BEFORE_AT_SIGN + 1..u128::BITS as u8;
         let dealt = deal(by_need.into_values().collect(), bits.len());
         for (bit, sharers) in bits.zip(dealt) {
             self.give(bit, &sharers, &mut screen);
