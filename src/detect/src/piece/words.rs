@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use mcp_shield_rulebook::Need;
 use mcp_shield_rulebook::key::CONTINUES;
+use mcp_shield_rulebook::screen::GROUP;
 use wide::u8x16;
 
 use super::{CAPACITY, PADDED};
@@ -68,12 +69,11 @@ impl Words {
         self.meanings.get(..self.count).unwrap_or_default()
     }
 
-    /// The meanings in groups. Those past the last word are of no word.
-    pub fn groups<const N: usize>(&self) -> &[[Meaning; N]] {
-        self.meanings
-            .as_chunks()
-            .0
-            .get(..self.count.div_ceil(N))
+    /// The meanings in an even number of groups. Those past the last word are of no word.
+    pub fn groups(&self) -> &[[Meaning; GROUP]] {
+        let groups = self.meanings.as_chunks().0;
+        groups
+            .get(..2 * self.count.div_ceil(2 * GROUP))
             .unwrap_or_default()
     }
 

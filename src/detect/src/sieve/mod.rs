@@ -54,6 +54,8 @@ impl Candidate {
 /// The lists between the stages.
 #[derive(Default)]
 pub(crate) struct Sieve {
+    /// 1 if each two groups count as one, else 0.
+    doublings: u32,
     /// The sketch of each group, with [`REACH`] empty ones at each end.
     sketches: Vec<Sketch>,
     /// The bits in reach of each group.
@@ -73,32 +75,20 @@ impl Sieve {
         hidings: u8,
         budget: &Budget,
     ) -> &[Candidate] {
-        let everywhere = vector(1 << ALWAYS | u128::from(hidings));
         // Distances double where each character is a word, and so do the groups.
-        match piece.words.largest_scale() {
-            1 => self.screen::<GROUP>(triggers, piece, everywhere),
-            _ => self.screen::<{ 2 * GROUP }>(triggers, piece, everywhere),
-        };
+        self.doublings = piece.words.largest_scale().ilog2();
+        self.sketch(triggers, piece.words.groups());
+        self.add_at_signs(triggers, piece);
+        self.list_groups(triggers, vector(1 << ALWAYS | u128::from(hidings)));
+        self.list_words(triggers, piece.words.groups());
         budget.spend(STEP_COST * self.words.items().len());
         self.list_cued(triggers, piece);
         self.cued.items()
     }
 
-    fn screen<const N: usize>(&mut self, triggers: &Triggers, piece: &Piece, everywhere: u8x16) {
-        let groups = piece.words.groups::<N>();
-        self.sketch(triggers, groups);
-        self.add_at_signs(triggers, piece, N);
-        self.list_groups(triggers, everywhere);
-        self.list_words(triggers, groups);
-    }
-
     /// An `@` is no word, but addresses and passwords in URLs need one.
-    fn add_at_signs(
-        &mut self,
-        triggers: &Triggers,
-        piece: &Piece,
-        group_size: usize,
-    ) -> Option<()> {
+    fn add_at_signs(&mut self, triggers: &Triggers, piece: &Piece) -> Option<()> {
+        let group_size = GROUP << self.doublings;
         let group_before =
             |at: usize| REACH + piece.words.first_from(at).saturating_sub(1) / group_size;
         let at_signs = piece.folded.at_signs.iter().map(|&at| usize::from(at));
@@ -119,21 +109,25 @@ impl Sieve {
     }
 
     #[inline(never)]
-    fn sketch<const N: usize>(
-        &mut self,
-        triggers: &Triggers,
-        groups: &[[Meaning; N]],
-    ) -> Option<()> {
+    fn sketch(&mut self, triggers: &Triggers, groups: &[[Meaning; GROUP]]) -> Option<()> {
         self.sketches
-            .resize(groups.len() + 2 * REACH, Sketch::default());
-        let (room, beyond) = self.sketches.get_mut(REACH..)?.split_last_chunk_mut()?;
-        *beyond = [Sketch::default(); REACH];
-        let sketches = triggers.sketches.as_slice();
-        for (group, all) in groups.iter().zip(room) {
+            .resize(REACH + groups.len(), Sketch::default());
+        let (room, sketches) = (
+            self.sketches.get_mut(REACH..)?,
+            triggers.sketches.as_slice(),
+        );
+        for (group, all) in groups.iter().zip(&mut *room) {
             let add =
                 |all: Sketch, meaning: &Meaning| Some(all.with(sketches.get(meaning.class())?));
             *all = group.iter().try_fold(Sketch::default(), add)?;
         }
+        if self.doublings == 1 {
+            for double in 0..groups.len() / 2 {
+                *room.get_mut(double)? = room.get(2 * double)?.with(room.get(2 * double + 1)?);
+            }
+            self.sketches.truncate(REACH + groups.len() / 2);
+        }
+        self.sketches.extend([Sketch::default(); REACH]);
         Some(())
     }
 
@@ -156,20 +150,20 @@ impl Sieve {
     }
 
     #[inline(never)]
-    fn list_words<const N: usize>(
-        &mut self,
-        triggers: &Triggers,
-        groups: &[[Meaning; N]],
-    ) -> Option<()> {
-        let (listed, sketches) = (self.groups.items(), triggers.sketches.as_slice());
-        let mut passed = self.words.fill(N * listed.len());
-        for group in listed.iter().map(|&group| usize::from(group)) {
-            let in_reach = *self.in_reach.get(group)?;
-            for (at, meaning) in groups.get(group)?.iter().enumerate() {
-                passed.push_if(
-                    (N * group + at) as u16,
-                    any(sketches.get(meaning.class())?.wants & in_reach),
-                );
+    fn list_words(&mut self, triggers: &Triggers, groups: &[[Meaning; GROUP]]) -> Option<()> {
+        let (listed, sketches, doublings) = (
+            self.groups.items(),
+            triggers.sketches.as_slice(),
+            self.doublings,
+        );
+        let mut passed = self.words.fill((GROUP * listed.len()) << doublings);
+        for listed in listed.iter().map(|&group| usize::from(group)) {
+            let in_reach = *self.in_reach.get(listed)?;
+            for group in listed << doublings..(listed + 1) << doublings {
+                for (at, meaning) in groups.get(group)?.iter().enumerate() {
+                    let wants = sketches.get(meaning.class())?.wants;
+                    passed.push_if((GROUP * group + at) as u16, any(wants & in_reach));
+                }
             }
         }
         Some(())
@@ -179,12 +173,11 @@ impl Sieve {
     fn list_cued(&mut self, triggers: &Triggers, piece: &Piece) -> Option<()> {
         let (listed, meanings) = (self.words.items(), piece.words.meanings());
         let mut passed = self.cued.fill(listed.len());
-        let doublings = piece.words.largest_scale().ilog2();
         for &word in listed {
             let (cues, word) = (piece.cues(word)?, usize::from(word));
             let (&meaning, &in_reach) = (
                 meanings.get(word)?,
-                self.in_reach.get((word / GROUP) >> doublings)?,
+                self.in_reach.get((word / GROUP) >> self.doublings)?,
             );
             let found = triggers.sketches.get(meaning.class())?.wants & in_reach;
             let range = triggers
