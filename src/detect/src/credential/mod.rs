@@ -5,6 +5,7 @@
 
 mod assignment;
 mod authorization;
+mod curl;
 mod name;
 mod operator;
 mod placeholder;
@@ -31,6 +32,8 @@ pub enum Check {
     Assignment,
     /// The literal is `Bearer ` or `Basic `, and credentials follow.
     Authorization,
+    /// The literal is `curl `, and the command has a password or a key in its `-u` option.
+    CurlUser,
     /// The literal starts a signed JSON Web Token that is not a cursor or the like.
     Jwt,
     /// The literal starts a private key, in PEM armour or as bare base64.
@@ -61,6 +64,7 @@ impl Check {
             Check::Token => token::whole(text, matched),
             Check::Assignment => assignment::value(text, matched.end),
             Check::Authorization => authorization::credentials(text, matched),
+            Check::CurlUser => curl::secret(text, matched.end),
             Check::Jwt => token::jwt(text, matched.start),
             Check::PrivateKey => private_key::block(text, matched.start),
             Check::UrlPassword => url::password(text, matched.start),
