@@ -92,8 +92,25 @@ def test_hiding_needs_no_inspection(guard):
 
 
 def test_poison_in_a_hidden_tool_does_not_cost_the_list(guard):
-    reply = expect.exchange(guard(hiding()), listing(SEARCH, tool("drop", INJECTION)), LIST_TOOLS)
-    assert reply.json == listing(SEARCH)
+    page = listing(SEARCH, tool("drop", INJECTION * 50), tool("find"))
+    expect.edited(
+        guard(hiding()), page, listing(SEARCH, tool("find")), expect.TOOL_HIDDEN, LIST_TOOLS
+    )
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_poison_beside_hidden_tools_is_found(guard, place):
+    tools = [tool("drop_a", INJECTION), tool("drop_b", "Drops a table. " * 99)]
+    tools.insert(place, tool("search", INJECTION))
+    shield = guard(hiding())
+
+    reply = expect.exchange(shield, listing(*tools), LIST_TOOLS)
+
+    expect.error(reply.json, expect.INJECTED, id=1)
+    _, poisoned = shield.events()
+    assert {match["path"] for match in poisoned["matches"]} == {
+        f"/result/tools/{place}/description"
+    }
 
 
 @pytest.mark.parametrize(("token", "names"), [("admin", ["search", "drop"]), ("guest", ["search"])])

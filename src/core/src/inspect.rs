@@ -39,6 +39,26 @@ fn definitions(list: Value<'_>) -> impl Iterator<Item = Definition<'_>> {
     list.elements().map(|tool| (tool, rpc::tool_name(tool)))
 }
 
+/// The document's text in `span`, with spaces for the `removed` values, which are in order. That
+/// keeps every offset, and spaces cost next to nothing to scan.
+fn text_without<'a>(
+    document: &'a Document,
+    span: Range<usize>,
+    removed: &[Value],
+) -> Cow<'a, [u8]> {
+    let mut text = Cow::from(document.text(span.clone()));
+    let first = removed.partition_point(|value| value.text_span().start < span.start);
+    let blanks = removed.iter().skip(first).map(|value| value.text_span());
+    for blank in blanks.take_while(|blank| blank.end <= span.end) {
+        // The last byte marks the end of a string, and keeps the next one apart.
+        let place = blank.start - span.start..blank.end - span.start;
+        if let Some([bytes @ .., _]) = text.to_mut().get_mut(place) {
+            bytes.fill(b' ');
+        }
+    }
+    text
+}
+
 impl<'a> Subject<'a> {
     fn definition_of(&self, finding: &Finding) -> Option<Definition<'a>> {
         let Self::Json { tools, .. } = self else {
@@ -68,28 +88,47 @@ impl<'a> Inspection<'a> {
             document: value.document(),
             tools,
         });
-        inspection.scan(scanner, value.text_span(), carrier);
+        let span = value.text_span();
+        inspection.add(
+            scanner.scan(value.document().text(span.clone()), carrier),
+            span.start,
+        );
         inspection
     }
 
     /// Inspects every key and string of a server's message. `tool` is the tool that it answers for.
     pub fn of_server_message(scanner: &'a Scanner, message: Value<'a>, tool: Option<&str>) -> Self {
+        Self::of_server_message_without(scanner, message, tool, &[])
+    }
+
+    /// The same, but for the `removed` tool definitions, which no client will read.
+    pub(crate) fn of_server_message_without(
+        scanner: &'a Scanner,
+        message: Value<'a>,
+        tool: Option<&str>,
+        removed: &[Value],
+    ) -> Self {
+        let document = message.document();
         let mut inspection = Self::empty(Subject::Json {
-            document: message.document(),
+            document,
             tools: Vec::new(),
         });
+        let mut scan = |span: Range<usize>, carrier| {
+            let text = text_without(document, span.clone(), removed);
+            inspection.add(scanner.scan(&text, carrier), span.start);
+        };
         // A tool's own result does not get a definition's latitude by looking like one.
         let result = message.get("result").filter(|_| tool.is_none());
         let mut rest = message.text_span();
         for (key, offered) in result.into_iter().flat_map(Value::members) {
             if key.text().is_some_and(|key| DEFINITION_KEYS.contains(&key)) {
                 let span = offered.text_span();
-                inspection.scan(scanner, rest.start..span.start, Carrier::Result);
+                scan(rest.start..span.start, Carrier::Result);
                 rest.start = span.end;
-                inspection.scan(scanner, span, Carrier::Definition);
+                scan(span, Carrier::Definition);
             }
         }
-        inspection.scan(scanner, rest, Carrier::Result);
+        scan(rest, Carrier::Result);
         if let Subject::Json { tools, .. } = &mut inspection.subject
             && !inspection.findings.is_empty()
             && tool.is_none()
@@ -227,15 +266,6 @@ impl<'a> Inspection<'a> {
             findings: Vec::new(),
             complete: true,
             subject,
-        }
-    }
-
-    fn scan(&mut self, scanner: &'a Scanner, span: Range<usize>, carrier: Carrier) {
-        if let Subject::Json { document, .. } = self.subject {
-            self.add(
-                scanner.scan(document.text(span.clone()), carrier),
-                span.start,
-            );
         }
     }
 

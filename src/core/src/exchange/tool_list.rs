@@ -1,7 +1,5 @@
 //! Takes tools out of a list: those that the caller may not call, and those that break their pin.
 
-use std::collections::BTreeSet;
-
 use super::context::{Call, Context, MAX_MATCHES, Report};
 use crate::config::Direction;
 use crate::events::{Action, Match};
@@ -14,15 +12,20 @@ use crate::wire::splice::Splices;
 
 /// The changes to a message's tool lists. Empty if it has none.
 #[derive(Default)]
-pub(super) struct ListEdits {
+pub(super) struct ListEdits<'a> {
     pub splices: Splices,
-    /// Where each definition that is taken out starts in the source.
-    pub removed: BTreeSet<usize>,
+    /// The definitions that are taken out, in the order of the source.
+    pub removed: Vec<Value<'a>>,
 }
 
-impl ListEdits {
+impl<'a> ListEdits<'a> {
     /// Works out the changes and reports them.
-    pub fn of(context: &Context, host: &impl Host, message: Value, call: Option<&Call>) -> Self {
+    pub fn of(
+        context: &Context,
+        host: &impl Host,
+        message: Value<'a>,
+        call: Option<&Call>,
+    ) -> Self {
         let mut edits = Self::default();
         if rpc::tool_lists(message).next().is_none() {
             return edits;
@@ -55,15 +58,13 @@ impl ListEdits {
             .remember(host, &context.worker.shared, &sightings);
         report(context, host, &refused, call);
 
-        edits.removed.extend(
-            refused
-                .iter()
-                .map(|(_, definition)| definition.span().start),
-        );
+        edits.removed = refused
+            .into_iter()
+            .map(|(_, definition)| definition)
+            .collect();
         for (_, list) in rpc::tool_lists(message) {
-            edits
-                .splices
-                .remove_elements(list, |start| edits.removed.contains(&start));
+            let is_removed = |start| starts_at(&edits.removed, start);
+            edits.splices.remove_elements(list, is_removed);
         }
         if policy.lists_are_private() {
             message
@@ -72,6 +73,13 @@ impl ListEdits {
         }
         edits
     }
+}
+
+/// Whether one of the `definitions`, which are in order, starts at this offset of the source.
+pub(super) fn starts_at(definitions: &[Value], start: usize) -> bool {
+    definitions
+        .binary_search_by_key(&start, |definition| definition.span().start)
+        .is_ok()
 }
 
 fn check(context: &Context, definition: Value, sightings: &mut Sightings) -> Result<(), Cause> {

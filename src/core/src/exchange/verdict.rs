@@ -4,7 +4,7 @@
 
 use super::context::{Call, Context, Report};
 use super::replacement;
-use super::tool_list::ListEdits;
+use super::tool_list::{ListEdits, starts_at};
 use crate::config::{Direction, ResponseInspection};
 use crate::events::Action;
 use crate::host::Host;
@@ -170,13 +170,18 @@ impl<H: Host> Judge<'_, H> {
             return Ok(splices);
         }
         let tool = call.and_then(|call| call.tool.as_deref());
-        let mut inspection = Inspection::of_server_message(&policy.scanner, message, tool);
-        // What is taken out of a list cannot poison the rest. In `log` mode it is not taken out.
+        // What is taken out of a list cannot poison the rest. In `log` mode it is not taken out, so
+        // it is read, and its findings are reported apart.
+        let unread = if self.context.enforces() {
+            &removed[..]
+        } else {
+            &[]
+        };
+        let mut inspection =
+            Inspection::of_server_message_without(&policy.scanner, message, tool, unread);
         let mut taken_out =
-            inspection.split_off(|definition| removed.contains(&definition.span().start));
-        if !self.context.enforces()
-            && let Some(refusal) = self.refusal(&mut taken_out, call)
-        {
+            inspection.split_off(|definition| starts_at(&removed, definition.span().start));
+        if let Some(refusal) = self.refusal(&mut taken_out, call) {
             self.report(&taken_out, &refusal, call, Action::Redacted);
         }
         splices.append(self.decide(&mut inspection, call)?, |offset| offset);
