@@ -45,7 +45,6 @@ pub(super) enum Worth {
 }
 
 /// Each opener stands here once for each of its cues.
-#[derive(Default)]
 pub(super) struct Openers {
     /// For each class, where those start that are always worth trying, and where the others do.
     starts: Vec<u32>,
@@ -56,7 +55,14 @@ pub(super) struct Openers {
 
 impl Openers {
     pub fn new(book: &Book, worth: impl Fn(Opener) -> Worth) -> Openers {
-        let (index, mut openers) = (&book.index, Openers::default());
+        let index = &book.index;
+        // Growing would leave the old buffers behind, since wasm memory never shrinks.
+        let mut openers = Openers {
+            starts: Vec::with_capacity(2 * index.class_profiles.len() + 1),
+            all: Vec::with_capacity(index.cues.len()),
+            places: Vec::with_capacity(index.cues.len() + STEP),
+            values: Vec::with_capacity(index.cues.len() + STEP),
+        };
         let opener = |number| Opener::new(number, book);
         let mut rest = index.cues.as_slice();
         for numbers in index.class_openers.iter() {
