@@ -12,7 +12,8 @@ import tarfile
 import tomllib
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from notices import ROOT, notices
+
 MODULE = "dist/mcp_shield.wasm"
 TOOL = "dist/mcp-shield"
 # The archive keeps the project's layout, so that the paths in the examples hold in both.
@@ -84,8 +85,8 @@ def image(module: bytes, version: str) -> tuple[bytes, str]:
     return tar(files), sha256(encode(manifest))
 
 
-def archive(folder: str) -> bytes:
-    files: Files = {}
+def archive(folder: str, platform: str) -> bytes:
+    files = {f"{folder}/THIRD-PARTY-LICENSES.txt": notices(platform).encode()}
     for pattern in ARCHIVED:
         paths = list(ROOT.glob(pattern))
         if not paths:
@@ -110,9 +111,10 @@ def main() -> None:
     name = f"mcp-shield-{version}"
     module = (ROOT / MODULE).read_bytes()
     oci_archive, digest = image(module, version)
+    packed = archive(name, options.platform)
 
     write_with_checksum(options.output / Path(MODULE).name, module)
-    write_with_checksum(options.output / f"{name}-{options.platform}.tar.gz", archive(name))
+    write_with_checksum(options.output / f"{name}-{options.platform}.tar.gz", packed)
     write_with_checksum(options.output / f"{name}.oci.tar", oci_archive)
     print(f"Image digest, for a manifest's sha256: {digest}")
 

@@ -26,7 +26,8 @@ def answering(text: str) -> Response:
 
 def pack(folder: Path) -> str:
     """Runs the last step of `make dist`, and returns what it prints."""
-    command = [sys.executable, "envoy/package.py", "--platform=here", f"--output={folder}"]
+    platform = subprocess.check_output(["rustc", "--print=host-tuple"], text=True).strip()
+    command = [sys.executable, "envoy/package.py", f"--platform={platform}", f"--output={folder}"]
     return subprocess.check_output(command, cwd=ROOT, text=True)
 
 

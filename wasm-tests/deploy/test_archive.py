@@ -33,6 +33,15 @@ def test_packing_again_gives_the_same_bytes(dist, tmp_path):
         assert (tmp_path / checksum.name).read_text() == checksum.read_text()
 
 
+def test_archive_holds_the_licences_of_what_is_linked(unpacked):
+    notices = (unpacked / "THIRD-PARTY-LICENSES.txt").read_text()
+
+    listed = {line.split()[0] for line in notices.split("=" * 80)[0].splitlines() if line}
+    assert {"proxy-wasm", "regex-lite", "clap"} <= listed
+    assert not {"mcp-shield-core", "serde_derive"} & listed
+    assert "Copyright (c) 2015 Andrew Gallant" in notices
+
+
 def test_tool_accepts_the_example_policy(unpacked):
     subprocess.run(["dist/mcp-shield", "check", "envoy/policy.json"], cwd=unpacked, check=True)
 
