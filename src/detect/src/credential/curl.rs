@@ -9,8 +9,7 @@ use super::run;
 /// How far into the command the option may stand.
 const MAX_OPTIONS: usize = 512;
 const MAX_CREDENTIALS: usize = 512;
-const MIN_PASSWORD: usize = 4;
-const MIN_KEY: usize = 16;
+const MIN_SECRET: usize = 8;
 
 /// The secret in the command whose options start at `options`.
 pub(super) fn secret(text: &[u8], options: usize) -> Option<Range<usize>> {
@@ -22,16 +21,14 @@ pub(super) fn secret(text: &[u8], options: usize) -> Option<Range<usize>> {
         byte.is_ascii_graphic() && !run::is_quote(byte) && byte != b'\\'
     });
     let colon = memchr::memchr(b':', credentials)?;
-    let (user, password) = (credentials.get(..colon)?, run::rest(credentials, colon + 1));
     // Some APIs take a key as the user, with no password.
-    if password.is_empty() {
-        let is_key = user.len() >= MIN_KEY && is_random(user) && !is_stock_password(user);
-        return is_key.then_some(start..start + colon);
-    }
-    let is_secret = password.len() >= MIN_PASSWORD
-        && !password.starts_with(b"//")
-        && !is_stock_password(password);
-    is_secret.then_some(start + colon + 1..start + credentials.len())
+    let span = match credentials.len() - colon {
+        1 => start..start + colon,
+        _ => start + colon + 1..start + credentials.len(),
+    };
+    // Manuals put any words there, such as `client_id:client_secret`.
+    let secret = text.get(span.clone())?;
+    (secret.len() >= MIN_SECRET && is_random(secret) && !is_stock_password(secret)).then_some(span)
 }
 
 /// Stops where the command does, since `-u` means something else to the next one.
