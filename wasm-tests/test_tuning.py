@@ -11,6 +11,7 @@ from harness.messages import (
     answer,
     call,
     encode,
+    endpoint,
     listing,
     policy,
     request,
@@ -125,6 +126,31 @@ def test_custom_rule_works_in_both_directions(guard, mode, text, cause):
 
 def test_custom_rules_leave_the_built_in_ones_on(guard):
     expect.replaced(guard(policy(custom_rules=[BADGE])), result(KEY), expect.LEAKED)
+
+
+def test_a_list_that_was_clean_is_judged_anew_once_it_changes(guard, mode):
+    shield = guard(policy(mode, custom_rules=[CODE_WORD]))
+
+    for _ in range(2):
+        expect.delivered(shield, listing(tool("door", "open season")), LIST_TOOLS)
+    expect.replaced(shield, listing(tool("door", "open sesame")), expect.INJECTED, LIST_TOOLS)
+
+
+def test_a_poisoned_list_is_refused_every_time(guard):
+    shield = guard(policy())
+    for _ in range(2):
+        reply = expect.exchange(shield, listing(tool("search", INJECTION)), LIST_TOOLS)
+        expect.error(reply.json, expect.INJECTED, id=1)
+
+
+def test_a_list_that_is_clean_for_one_endpoint_is_judged_by_anothers_rules(guard):
+    strict = endpoint("/strict", inspect_responses="block", custom_rules=[CODE_WORD])
+    shield = guard({"mode": "enforce", "endpoints": [*policy()["endpoints"], strict]})
+    expect.delivered(shield, listing(tool("door", "open sesame")), LIST_TOOLS)
+
+    reply = shield.client.post(LIST_TOOLS, path="/strict")
+
+    expect.error(reply.json, expect.INJECTED._replace(detection=CODE_WORD["id"]), id=1)
 
 
 def test_custom_credential_is_masked(guard):

@@ -1,7 +1,8 @@
 """What is measured: the messages, the policy, and what the filter must make of them."""
 
+import random
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from bench import corpus, hostile
@@ -51,6 +52,8 @@ class Case:
     workers: int = 1
     chunk: int | None = None
     """The server's bytes reach the filter this many at a time."""
+    variants: int | None = None
+    """How many different exchanges take turns, if that is not to follow from their size."""
 
 
 def returning(reply: Callable[[int], bytes], streamed: bool = False) -> Callable[[int], Exchange]:
@@ -117,6 +120,12 @@ def tool_list(_seed: int) -> Exchange:
     return Exchange(utf8(request("tools/list")), utf8(answer({"tools": tools(1000)})))
 
 
+def changing_tool_list(seed: int) -> Exchange:
+    """Each seed gives another order. The filter has room to remember about six such lists."""
+    listed = random.Random(seed).sample(tools(1000), 1000)
+    return Exchange(utf8(request("tools/list")), utf8(answer({"tools": listed})))
+
+
 def hiding_policy() -> Json:
     names = [definition["name"] for definition in tools(1000)[::5]]
     return policy(tools_allowed=names, hide_refused_tools=True)
@@ -136,6 +145,7 @@ def features() -> Iterator[Case]:
     yield Case("log-256k", content("prose", USUAL), partial(policy, "log"))
     yield Case("redact-256k", returning(leaking_result), redaction, ("4 masked",))
     yield Case("tools-1000", tool_list)
+    yield Case("tools-1000-new", changing_tool_list, variants=24)
     yield Case("tools-1000-hiding", tool_list, hiding_policy, ("200 tools",))
     yield Case("tools-1000-pins", tool_list, pinning_policy, ("200 tools",))
 
@@ -159,4 +169,4 @@ def worst_inputs() -> Iterator[Case]:
 
 
 ORDINARY = [*small_calls(), *results(), *features()]
-WORST = sorted(worst_inputs(), key=lambda case: case.name)
+WORST = sorted((replace(case, variants=1) for case in worst_inputs()), key=lambda case: case.name)

@@ -50,7 +50,7 @@ class Bench:
 
     def traffic(self, case: Case) -> Traffic:
         first = case.exchange(0)
-        variants = 1 if case.name.startswith("worst") else VARIED_BYTES // size_of(first)
+        variants = case.variants or VARIED_BYTES // size_of(first)
         others = map(case.exchange, range(1, min(variants, MAX_VARIANTS)))
         return Traffic(self.folder, case.name, case.path, [first, *others])
 

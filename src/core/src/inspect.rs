@@ -98,12 +98,13 @@ impl<'a> Inspection<'a> {
 
     /// Inspects every key and string of a server's message. `tool` is the tool that it answers for.
     pub fn of_server_message(scanner: &'a Scanner, message: Value<'a>, tool: Option<&str>) -> Self {
-        Self::of_server_message_without(scanner, message, tool, &[])
+        let scan = |text: &[u8], carrier| scanner.scan(text, carrier);
+        Self::of_server_message_with(scan, message, tool, &[])
     }
 
-    /// The same, but for the `removed` tool definitions, which no client will read.
-    pub(crate) fn of_server_message_without(
-        scanner: &'a Scanner,
+    /// The same with any `scan`, and without the `removed` tool definitions, which no client reads.
+    pub(crate) fn of_server_message_with(
+        scan: impl Fn(&[u8], Carrier) -> Scan<'a>,
         message: Value<'a>,
         tool: Option<&str>,
         removed: &[Value],
@@ -113,9 +114,9 @@ impl<'a> Inspection<'a> {
             document,
             tools: Vec::new(),
         });
-        let mut scan = |span: Range<usize>, carrier| {
+        let mut read = |span: Range<usize>, carrier| {
             let text = text_without(document, span.clone(), removed);
-            inspection.add(scanner.scan(&text, carrier), span.start);
+            inspection.add(scan(&text, carrier), span.start);
         };
         // A tool's own result does not get a definition's latitude by looking like one.
         let result = message.get("result").filter(|_| tool.is_none());
@@ -123,12 +124,12 @@ impl<'a> Inspection<'a> {
         for (key, offered) in result.into_iter().flat_map(Value::members) {
             if key.text().is_some_and(|key| DEFINITION_KEYS.contains(&key)) {
                 let span = offered.text_span();
-                scan(rest.start..span.start, Carrier::Result);
+                read(rest.start..span.start, Carrier::Result);
                 rest.start = span.end;
-                scan(span, Carrier::Definition);
+                read(span, Carrier::Definition);
             }
         }
-        scan(rest, Carrier::Result);
+        read(rest, Carrier::Result);
         if let Subject::Json { tools, .. } = &mut inspection.subject
             && !inspection.findings.is_empty()
             && tool.is_none()

@@ -8,6 +8,7 @@
 //! `wire` and `config`.
 
 mod budget;
+mod clean_lists;
 pub mod config;
 pub mod events;
 pub mod exchange;

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crate::budget::Budget;
+use crate::clean_lists::CleanLists;
 use crate::config::{self, Config, ConfigError, HttpMethod, Located, Mode, each, require};
 use crate::events::{EndpointCounters, Log};
 use crate::host::Host;
@@ -26,6 +27,7 @@ pub struct Worker {
     pub(crate) parser: RefCell<Parser>,
     pub(crate) request_budget: Rc<Budget>,
     pub(crate) response_budget: Rc<Budget>,
+    pub(crate) clean_lists: CleanLists,
     pub(crate) limiter: Limiter,
     pub(crate) shared: SharedData,
     pub(crate) log: Log,
@@ -37,6 +39,7 @@ impl Default for Worker {
             parser: RefCell::default(),
             request_budget: Budget::new(REQUEST_BUDGET),
             response_budget: Budget::new(RESPONSE_BUDGET),
+            clean_lists: CleanLists::default(),
             limiter: Limiter::default(),
             shared: SharedData::default(),
             log: Log::default(),

@@ -177,8 +177,9 @@ impl<H: Host> Judge<'_, H> {
         } else {
             &[]
         };
-        let mut inspection =
-            Inspection::of_server_message_without(&policy.scanner, message, tool, unread);
+        let Context { worker, guard, .. } = self.context;
+        let scan = |text: &[u8], carrier| worker.clean_lists.scan(guard, text, carrier);
+        let mut inspection = Inspection::of_server_message_with(scan, message, tool, unread);
         let mut taken_out =
             inspection.split_off(|definition| starts_at(&removed, definition.span().start));
         if let Some(refusal) = self.refusal(&mut taken_out, call) {
