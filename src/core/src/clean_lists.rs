@@ -8,6 +8,7 @@ use std::rc::{Rc, Weak};
 use mcp_shield_detect::{Carrier, Scan};
 
 use crate::shield::Guard;
+use crate::wire::are_equal;
 
 const MAX_LISTS: usize = 64;
 const MAX_BYTES: usize = 2 << 20;
@@ -34,8 +35,9 @@ impl CleanLists {
             complete: true,
         };
         let mut lists = self.0.borrow_mut();
-        let is_same =
-            |list: &CleanList| list.guard.as_ptr() == Rc::as_ptr(guard) && *list.text == *text;
+        let is_same = |list: &CleanList| {
+            list.guard.as_ptr() == Rc::as_ptr(guard) && are_equal(&list.text, text)
+        };
         if lists.iter().any(is_same) {
             return clean;
         }

@@ -14,6 +14,7 @@ use crate::config::{self, ConfigError, Located, each, require};
 use crate::host::Host;
 use crate::refusal::Cause;
 use crate::shared_data::SharedData;
+use crate::wire::are_equal;
 use crate::wire::json::{Kind, Value};
 
 const MAX_PINS: usize = 5000;
@@ -110,7 +111,7 @@ impl Pin {
 
     fn approves(&self, definition: Value) -> bool {
         let source = definition.source();
-        if *self.approved_source.borrow() == source {
+        if are_equal(&self.approved_source.borrow(), source) {
             return true;
         }
         let approves = hash(definition).is_some_and(|hash| self.hashes.contains(&hash));
