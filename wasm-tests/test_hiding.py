@@ -15,6 +15,7 @@ from harness.messages import (
     event,
     listing,
     messages_in,
+    pins,
     policy,
     tool,
     tool_names,
@@ -96,6 +97,15 @@ def test_poison_in_a_hidden_tool_does_not_cost_the_list(guard):
     expect.edited(
         guard(hiding()), page, listing(SEARCH, tool("find")), expect.TOOL_HIDDEN, LIST_TOOLS
     )
+
+
+def test_a_tools_own_result_is_read_whole_in_both_modes(guard, mode):
+    shield = guard(policy(mode, pins=pins(SEARCH)))
+
+    expect.exchange(shield, listing(SEARCH, tool("drop", INJECTION)), call("search"))
+
+    found = [(each["kind"], each["in_enforce"]) for each in shield.events()]
+    assert found == [("mcp_blocked_tool", "redacted"), ("mcp_injection", "blocked")]
 
 
 @pytest.mark.parametrize("place", range(3))

@@ -171,8 +171,8 @@ impl<H: Host> Judge<'_, H> {
         }
         let tool = call.and_then(|call| call.tool.as_deref());
         // What is taken out of a list cannot poison the rest. In `log` mode it is not taken out, so
-        // it is read, and its findings are reported apart.
-        let unread = if self.context.enforces() {
+        // it is read, and its findings are reported apart. A tool's own result is no list.
+        let unread = if self.context.enforces() && tool.is_none() {
             &removed[..]
         } else {
             &[]
