@@ -131,6 +131,11 @@ fn no_character_that_the_alphabet_changes_is_passed_over() {
     }
 }
 
+fn word_ends(piece: &Piece) -> Vec<usize> {
+    let starts = piece.words.starts().iter();
+    starts.map(|&at| piece.words.end_from(at.into())).collect()
+}
+
 #[test]
 fn the_rest_of_a_broken_character_becomes_spaces() {
     let (tables, mut piece) = (Tables::built_in().unwrap(), Piece::default());
@@ -138,19 +143,9 @@ fn the_rest_of_a_broken_character_becomes_spaces() {
     for text in texts(&alphabet) {
         let blanked = String::from_utf8_lossy(&text).replace('\u{FFFD}', " ");
         piece.fill(blanked.as_bytes(), &tables);
-        let expected: Vec<_> = piece
-            .words
-            .starts()
-            .iter()
-            .map(|&at| piece.words.end_from(at.into()))
-            .collect();
+        let expected = word_ends(&piece);
         piece.fill(&text, &tables);
-        let ends: Vec<_> = piece
-            .words
-            .starts()
-            .iter()
-            .map(|&at| piece.words.end_from(at.into()))
-            .collect();
+        let ends = word_ends(&piece);
         assert_eq!((piece.folded.text(), ends), (blanked.as_bytes(), expected));
     }
 }
