@@ -1,9 +1,9 @@
 //! Classifies 64 bytes of folded text at once.
 
 use mcp_shield_rulebook::key::{CONTINUES, DIGIT_LETTERS, letter_key};
-use wide::u8x16;
+use wide::{i8x16, u8x16};
 
-use super::lanes::{ByteRange, load, shifted};
+use super::lanes::{ByteRange, load, moved_on, shifted};
 
 /// A bit for each byte of a block.
 #[derive(Clone, Copy, Default)]
@@ -85,29 +85,37 @@ impl Latin {
 /// Finds the characters outside ASCII.
 #[derive(Clone, Copy)]
 pub(super) struct Foreign {
-    continuations: ByteRange,
+    /// As signed numbers, only the further bytes of a character are lower.
+    lowest_lead: i8x16,
     leads: ByteRange,
     continues: u8x16,
 }
 
 pub(super) const FOREIGN: Foreign = Foreign {
-    continuations: ByteRange::new(0x80, 0xBF),
+    lowest_lead: i8x16::splat(0xC0_u8.cast_signed()),
     leads: ByteRange::new(0xC2, 0xF4),
     continues: u8x16::splat(CONTINUES),
 };
 
 impl Foreign {
     /// Adds their key bytes, and returns a bit for each first byte and one for each further byte.
+    /// A letter or digit after one of them in the block starts a word of its own.
     #[inline(always)]
     pub fn block(&self, block: &[u8; 64], keys: &mut [u8x16; 4]) -> (u64, u64) {
-        let (mut starts, mut further) = (0, 0);
+        let (mut starts, mut further, mut earlier) = (0, 0, u8x16::ZERO);
         for (at, keys) in (0..).step_by(16).zip(keys) {
             let bytes = load(block, at);
-            let (leads, doubled) = (self.leads.holds(bytes), shifted(bytes, 1) & !self.continues);
-            let continuations = self.continuations.holds(bytes);
-            *keys |= leads & doubled | continuations & (doubled | self.continues);
+            let leads = self.leads.holds(bytes);
+            let tails = bytes
+                .cast_signed()
+                .simd_lt(self.lowest_lead)
+                .cast_unsigned();
+            let continues = tails & self.continues;
+            let latin = *keys & !moved_on::<1>(earlier, continues);
+            *keys = latin | (leads | tails) & (bytes + bytes) | continues;
             starts |= u64::from(leads.to_bitmask()) << at;
-            further |= u64::from(continuations.to_bitmask()) << at;
+            further |= u64::from(tails.to_bitmask()) << at;
+            earlier = continues;
         }
         (starts, further)
     }

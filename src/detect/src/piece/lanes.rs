@@ -33,6 +33,15 @@ pub(crate) fn shifted(bytes: u8x16, by: u32) -> u8x16 {
     bytemuck::cast(bytemuck::cast::<_, u16x8>(bytes) << by)
 }
 
+/// The 16 bytes that start `BY` before `bytes`, which follow `earlier`.
+#[inline(always)]
+pub(crate) fn moved_on<const BY: usize>(earlier: u8x16, bytes: u8x16) -> u8x16 {
+    let both: [u8; 32] = bytemuck::cast([earlier, bytes]);
+    u8x16::from_array(std::array::from_fn(|at| {
+        both.get(16 - BY + at).copied().unwrap_or(0)
+    }))
+}
+
 /// A range of bytes, ready for comparing 16 at once.
 ///
 /// V8 builds a vector constant anew at each use, in three instructions. So hot loops keep theirs in

@@ -81,6 +81,9 @@ impl Words {
                 *bytemuck::cast_mut::<_, [u8; 64]>(keys).get_mut(stray)? = 0;
             }
             continued = (((starts | further) & !strays) >> 63 == 1).then_some(at + 1);
+            // The same for the first letter of the next block, whose further bytes come later.
+            *bytemuck::cast_mut::<_, [u8; 64]>(self.keys.get_mut(at + 1)?).first_mut()? &=
+                !(CONTINUES * (further >> 63) as u8);
             let bits = self.start_bits.get_mut(at)?;
             *bits = (u64::from_le_bytes(*bits) | starts).to_le_bytes();
             let scale = 1 + u8::from(starts != 0);

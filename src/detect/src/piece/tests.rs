@@ -111,6 +111,13 @@ fn words_and_long_runs_are_found_as_defined() {
             starts_run(at) || matches!(text[at], b'T' | 0xE5)
         });
         assert_eq!(piece.words.starts(), starts);
+        let end = |&start: &u16| match usize::from(start) {
+            at if text[at] == 0xE5 => at + "字".len(),
+            at => (at + 1..)
+                .find(|&at| !is_word(at) || text[at] == b'T')
+                .unwrap(),
+        };
+        assert_eq!(word_ends(&piece), Vec::from_iter(starts.iter().map(end)));
         let long = positions(&text, |at| {
             starts_run(at) && (at..at + LONG_RUN).all(is_word)
         });
