@@ -5,12 +5,11 @@
 use std::mem::take;
 
 use bytemuck::cast;
+use mcp_shield_rulebook::key::{COVERED, ENDS, SLOTS, SPREAD, slot};
+use mcp_shield_rulebook::{Index, Pair};
+use wide::{i16x8, i32x4, u16x8, u64x2};
 
-use mcp_shield_rulebook::key::{BELOW_SLOT, COVERED, ENDS, SLOTS, SPREAD, TAG_BYTE, slot};
-use mcp_shield_rulebook::{Index, PAIR_PLACES, Pair};
-use wide::{ShuffleExt, i16x8, u8x16, u32x4, u64x2};
-
-use crate::piece::PADDED;
+use crate::piece::{PADDED, moved_on};
 
 /// What a word may be, given the word before it.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -24,26 +23,22 @@ impl Meaning {
     }
 }
 
-/// A meaning in the lower half, and a row of pairs in the upper. A word has the row that it starts,
-/// and a pair the row that it is in, so one comparison says whether a pair is the one at hand.
-type Entry = u32;
+/// Two numbers for every index that there is, so that no load needs a bounds check.
+type Table = [[u16; 2]; SLOTS];
 
-const NO_PAIR: Entry = Entry::MAX;
-/// Words that go through the steps together.
-const BATCH: usize = 1024;
-
-fn entry(class: u16, row: u16) -> Entry {
-    u32::from(row) << 16 | u32::from(class)
-}
+/// Groups of eight words that go through the steps together.
+const BATCH: usize = 128;
 
 pub(crate) struct Dictionary {
     weights: u64,
-    words: Box<[Entry; SLOTS]>,
-    pairs: Box<[Entry; PAIR_PLACES]>,
+    /// For each slot, its word and the row of the pairs that it starts.
+    words: Box<Table>,
+    /// For each row plus word, the second word of the pair that is there, and its class.
+    pairs: Box<Table>,
 }
 
-/// Room for a batch of words, after a place for the one before it.
-pub(crate) struct Batch(Box<[Entry; 1 + BATCH]>);
+/// Room for the places of a batch's pairs.
+pub(crate) struct Batch(Box<[[u16; 8]; BATCH]>);
 
 impl Default for Batch {
     fn default() -> Batch {
@@ -54,152 +49,128 @@ impl Default for Batch {
 impl Dictionary {
     /// Takes the lists of `index` that it replaces.
     pub fn new(index: &mut Index) -> Option<Dictionary> {
-        let mut words: Box<[Entry; SLOTS]> = bytemuck::zeroed_box();
+        let [mut words, mut pairs]: [Box<Table>; 2] = [(); 2].map(|()| bytemuck::zeroed_box());
         let (rows, mut slot) = (take(&mut index.rows), 0);
         for (distance, word) in take(&mut index.slots) {
-            slot += distance as usize;
-            *words.get_mut(slot)? = entry(word, *rows.get(usize::from(word))?);
+            slot += usize::from(distance);
+            *words.get_mut(slot)? = [word, *rows.get(usize::from(word))?];
         }
-        let mut pairs = vec![NO_PAIR; PAIR_PLACES];
-        for (place, Pair { row, class }) in pairs.iter_mut().zip(take(&mut index.pairs)) {
-            *place = if class == 0 {
-                NO_PAIR
-            } else {
-                entry(class, row)
-            };
+        for (place, Pair { word, class }) in pairs.iter_mut().zip(take(&mut index.pairs)) {
+            *place = [word, class];
         }
         Some(Dictionary {
             weights: index.weights,
             words,
-            pairs: pairs.try_into().ok()?,
+            pairs,
         })
     }
 
-    /// Writes the tags and meanings of the words at `starts`.
+    /// Writes the slots and meanings of the words at `starts`.
     pub fn look_up(
         &self,
         (keys, starts): (&[u8; PADDED], &[[u16; 8]]),
-        Batch(batch): &mut Batch,
-        (tags, meanings): (&mut [[u8; 8]], &mut [[Meaning; 8]]),
+        Batch(places): &mut Batch,
+        (slots, meanings): (&mut [[u16; 8]], &mut [[Meaning; 8]]),
     ) -> Option<()> {
-        let rooms = tags
-            .chunks_mut(BATCH / 8)
-            .zip(meanings.chunks_mut(BATCH / 8));
-        let mut previous = 0;
-        for (starts, (tags, meanings)) in starts.chunks(BATCH / 8).zip(rooms) {
-            let with_previous = batch.get_mut(..=8 * starts.len())?;
-            let (first, entries) = with_previous.split_first_mut()?;
-            *first = previous;
-            self.hash(keys, starts, entries.as_chunks_mut().0, tags);
-            self.fetch(entries.as_chunks_mut().0);
-            previous = *entries.last()?;
-            self.find_pairs(with_previous, meanings);
+        let rooms = slots.chunks_mut(BATCH).zip(meanings.chunks_mut(BATCH));
+        let mut rows = u16x8::ZERO;
+        for (starts, (slots, meanings)) in starts.chunks(BATCH).zip(rooms) {
+            let places = places.get_mut(..starts.len())?;
+            self.hash(keys, starts, slots);
+            rows = self.find_words(slots, rows, meanings, places);
+            self.find_pairs(places, meanings);
         }
         Some(())
     }
 
-    /// The vector form of [`key`](mcp_shield_rulebook::key::key) and [`hash`](mcp_shield_rulebook::key::hash).
+    /// The vector form of [`key`](mcp_shield_rulebook::key::key) and [`slot`].
     #[inline(never)]
-    fn hash(
-        &self,
-        keys: &[u8; PADDED],
-        starts: &[[u16; 8]],
-        hashes: &mut [[u32; 8]],
-        tags: &mut [[u8; 8]],
-    ) {
-        let tag_bytes: [u8; 8] = std::array::from_fn(|word| (4 * word + TAG_BYTE) as u8);
-        let constants = [
-            ENDS,
-            COVERED,
-            self.weights,
-            cast([SPREAD; 2]),
-            cast(tag_bytes),
-        ]
-        .map(u64x2::splat);
+    fn hash(&self, keys: &[u8; PADDED], starts: &[[u16; 8]], slots: &mut [[u16; 8]]) {
+        let constants = [ENDS, COVERED, self.weights, cast([SPREAD; 2])].map(u64x2::splat);
         // Hidden from the compiler, constants stay in registers: see `ByteRange`.
-        let [ends, covered, weights, spread, tag_bytes] = *std::hint::black_box(&constants);
+        let [ends, covered, weights, spread] = *std::hint::black_box(&constants);
         let key_bytes = |start: u16| {
             let bytes = keys.get(usize::from(start)..).and_then(<[u8]>::first_chunk);
             bytes.copied().map_or(0, u64::from_le_bytes)
         };
-        let halves = |starts: [u16; 2]| {
-            let bytes = u64x2::from_array(starts.map(key_bytes));
+        let halves = |first: u16, second: u16| {
+            let bytes = u64x2::from_array([key_bytes(first), key_bytes(second)]);
             let keys = bytes & ((!bytes & ends) + u64x2::splat(u64::MAX)) & covered;
-            cast::<_, [u32; 4]>(cast::<_, i16x8>(keys).dot(cast(weights)))
+            cast::<_, i16x8>(keys).dot(cast(weights)).to_array()
         };
-        let four = |[first, second]: [[u16; 2]; 2]| {
-            let ([a, b, c, d], [e, f, g, h]) = (halves(first), halves(second));
-            let sums = u32x4::from_array([a, c, e, g]) + u32x4::from_array([b, d, f, h]);
-            sums * cast::<_, u32x4>(spread)
+        let four = |[a, b, c, d]: [i32; 4], [e, f, g, h]: [i32; 4]| {
+            let sums = i32x4::from_array([a, c, e, g]) + i32x4::from_array([b, d, f, h]);
+            sums * cast::<_, i32x4>(spread)
         };
-        for ((&starts, hashes), tags) in starts.iter().zip(hashes).zip(tags) {
-            let [first, second] = cast(starts);
-            let both: [u8x16; 2] = cast([four(first), four(second)]);
-            let [eight, _] = cast(both.shuffle(cast::<_, u8x16>(tag_bytes)));
-            (*hashes, *tags) = (cast(both), eight);
+        for ([a, b, c, d, e, f, g, h], slots) in starts.iter().zip(slots) {
+            *slots = cast(upper_halves([
+                four(halves(*a, *b), halves(*c, *d)),
+                four(halves(*e, *f), halves(*g, *h)),
+            ]));
         }
     }
 
-    /// Replaces hashes with the entries of their words.
+    /// Writes each word's meaning on its own, and the place of the pair that it ends. Takes the rows
+    /// of the eight words before, and returns those of the last eight.
     #[inline(never)]
-    fn fetch(&self, hashes: &mut [[u32; 8]]) {
-        let words = &*self.words;
-        for group in hashes {
-            for hash in group {
-                *hash = words
-                    .get((*hash >> BELOW_SLOT) as usize)
-                    .copied()
-                    .unwrap_or(0);
-            }
+    fn find_words(
+        &self,
+        slots: &[[u16; 8]],
+        mut earlier: u16x8,
+        meanings: &mut [[Meaning; 8]],
+        places: &mut [[u16; 8]],
+    ) -> u16x8 {
+        let table = &*self.words;
+        for ((slots, meanings), places) in slots.iter().zip(meanings).zip(places) {
+            let (words, rows) = gather(table, slots);
+            let previous: u16x8 = cast(moved_on::<2>(cast(earlier), cast(rows)));
+            (*meanings, *places, earlier) = (cast(words), cast(previous + words), rows);
         }
+        earlier
     }
 
-    /// `entries` start with that of the word before the first.
+    /// Changes the meanings of the words that end a pair.
     #[inline(never)]
-    fn find_pairs(&self, entries: &[Entry], meanings: &mut [[Meaning; 8]]) {
-        let pairs = &*self.pairs;
-        let four = |previous: u32x4, words: u32x4| {
-            let rows = previous >> 16_u32;
-            let [a, _, b, _, c, _, d, _] = cast::<_, [u16; 8]>(rows + words);
-            let pair = |place: u16| {
-                pairs
-                    .get(usize::from(place) % PAIR_PLACES)
-                    .copied()
-                    .unwrap_or(NO_PAIR)
-            };
-            let found = u32x4::from_array([pair(a), pair(b), pair(c), pair(d)]);
-            cast::<_, [u16; 8]>((found >> 16_u32).simd_eq(rows).select(found, words))
-        };
-        let words = entries.get(1..).unwrap_or_default().as_chunks::<8>().0;
-        for ((&previous, &words), meanings) in
-            entries.as_chunks::<8>().0.iter().zip(words).zip(meanings)
-        {
-            let ([previous, more_previous], [words, more_words]) = (cast(previous), cast(words));
-            let [a, _, b, _, c, _, d, _] = four(previous, words);
-            let [e, _, f, _, g, _, h, _] = four(more_previous, more_words);
-            *meanings = cast([a, b, c, d, e, f, g, h]);
+    fn find_pairs(&self, places: &[[u16; 8]], meanings: &mut [[Meaning; 8]]) {
+        let table = &*self.pairs;
+        for (places, meanings) in places.iter().zip(meanings) {
+            let (seconds, classes) = gather(table, places);
+            let words: u16x8 = cast(*meanings);
+            // Pairs are numbered after words.
+            *meanings = cast((seconds.simd_eq(words) & classes).max(words));
         }
     }
 
     /// The plain twin of [`Dictionary::look_up`], for one word and the one before it.
     #[cfg(test)]
     pub fn after(&self, previous: u64, key: u64) -> Meaning {
-        let row = self.words[slot(previous, self.weights)] >> 16;
-        let pair = self.pairs[row as usize + self.alone(key).class()];
-        if pair >> 16 == row {
-            Meaning(pair as u16)
-        } else {
-            self.alone(key)
-        }
+        let [_, row] = self.words[usize::from(slot(previous, self.weights))];
+        let Meaning(word) = self.alone(key);
+        let [second, class] = self.pairs[usize::from(row + word)];
+        Meaning(if second == word { class } else { word })
     }
 
     /// The meaning of a word on its own.
     #[inline]
     pub fn alone(&self, key: u64) -> Meaning {
-        Meaning(
-            self.words
-                .get(slot(key, self.weights))
-                .map_or(0, |&entry| entry as u16),
-        )
+        let entry = self.words.get(usize::from(slot(key, self.weights)));
+        Meaning(entry.map_or(0, |&[word, _]| word))
     }
+}
+
+/// The first and the second numbers at eight places of a table.
+#[inline(always)]
+fn gather(table: &Table, [a, b, c, d, e, f, g, h]: &[u16; 8]) -> (u16x8, u16x8) {
+    let entry = |at: &u16| cast(table.get(usize::from(*at)).copied().unwrap_or_default());
+    let first = i32x4::from_array([entry(a), entry(b), entry(c), entry(d)]);
+    let second = i32x4::from_array([entry(e), entry(f), entry(g), entry(h)]);
+    (
+        upper_halves([first << 16_u32, second << 16_u32]),
+        upper_halves([first, second]),
+    )
+}
+
+#[inline(always)]
+fn upper_halves([first, second]: [i32x4; 2]) -> u16x8 {
+    i16x8::from_i32x8_saturate(cast([first >> 16_u32, second >> 16_u32])).cast_unsigned()
 }

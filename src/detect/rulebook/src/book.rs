@@ -8,8 +8,6 @@ use crate::screen::Screen;
 
 /// The most kinds of weak sign in one rule.
 pub const MAX_SIGNS: usize = 64;
-/// The places in the table of pairs.
-pub const PAIR_PLACES: usize = 1 << 15;
 /// The most words in an identifier, and before the `@` of an address.
 pub const MAX_NAME_WORDS: u8 = 12;
 
@@ -313,7 +311,7 @@ pub struct Index {
     /// What keys are hashed with.
     pub weights: u64,
     /// For each used slot, its distance from the previous one and its word.
-    pub slots: Vec<(u32, u16)>,
+    pub slots: Vec<(u16, u16)>,
     /// Where the pairs start that each word is the first of. Words are what slots can tell apart,
     /// and word 0 is any unknown one. A word's number is its class, unless it ends a pair.
     pub rows: Vec<u16>,
@@ -335,8 +333,8 @@ pub struct Index {
 /// Two words that follow one another.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Pair {
-    /// The first word's row, which tells this pair from others that could be in its place.
-    pub row: u16,
+    /// The second word, which tells this pair from others that could be in its place.
+    pub word: u16,
     /// The class that the second word has here, or 0 if the place is free.
     pub class: u16,
 }

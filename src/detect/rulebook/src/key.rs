@@ -1,5 +1,5 @@
-//! The key by which a word is looked up: its first five bytes, without case, and its length up
-//! to eight.
+//! The key by which a word is looked up: its first four bytes and a part of the fifth, without
+//! case, and its length up to eight.
 //!
 //! The scanner turns a text into one *key byte* for each byte. The lowest bit says that the byte
 //! may go on with a word, so a word's key takes one load and no loop.
@@ -9,13 +9,14 @@ pub const KEY_LENGTH: usize = 5;
 /// Words of this length and more share a key.
 pub const LONG_WORD: usize = 8;
 /// Slots in the word table.
-pub const SLOTS: usize = 1 << 17;
+pub const SLOTS: usize = 1 << u16::BITS;
 /// The bit of a key byte without which the word before it ends.
 pub const CONTINUES: u8 = 1;
 /// The bits of eight key bytes that can end the word that starts them.
 pub const ENDS: u64 = 0x0101_0101_0101_0100;
-/// The bits of eight key bytes that a key covers.
-pub const COVERED: u64 = 0x0101_01FF_FFFF_FFFE;
+/// The bits of eight key bytes that a key covers. With all of the fifth, the keys of four-letter
+/// stems would crowd the table.
+pub const COVERED: u64 = 0x0101_010F_FFFF_FFFE;
 /// The letter that each digit can stand for. `1` is also read as `l`.
 pub const DIGIT_LETTERS: [u8; 10] = *b"oi2easgtbg";
 
@@ -63,28 +64,19 @@ pub fn key_of(word: &[u8]) -> u64 {
 
 /// Spreads the sum in a key's hash over all of its bits.
 pub const SPREAD: u32 = 0x9E37_79B1;
-/// The bits of a hash below its slot.
-pub const BELOW_SLOT: u32 = u32::BITS - SLOTS.ilog2();
-/// The byte of a hash that is its tag.
-pub const TAG_BYTE: usize = 1;
 
-/// A key's quarters are weighed and added up, which vectors do in one step.
+/// Where the word table holds a key. Its quarters are weighed and added up, which vectors do in one
+/// step.
 #[inline]
-pub fn hash(key: u64, weights: u64) -> u32 {
+pub fn slot(key: u64, weights: u64) -> u16 {
     let quarter = |number: u64, at: u32| i32::from((number >> (16 * at)) as i16);
     let sum = (0..4).fold(0_i32, |sum, at| {
         sum.wrapping_add(quarter(key, at) * quarter(weights, at))
     });
-    sum.cast_unsigned().wrapping_mul(SPREAD)
-}
-
-/// Where the word table holds a key.
-#[inline]
-pub fn slot(key: u64, weights: u64) -> usize {
-    (hash(key, weights) >> BELOW_SLOT) as usize
+    (sum.cast_unsigned().wrapping_mul(SPREAD) >> u16::BITS) as u16
 }
 
 /// A byte that tells most keys apart, whether the word table holds them or not.
 pub fn tag(key: u64, weights: u64) -> u8 {
-    hash(key, weights).to_le_bytes()[TAG_BYTE]
+    slot(key, weights) as u8
 }

@@ -18,7 +18,7 @@ use wide::u8x16;
 use crate::tables::Tables;
 pub(crate) use escape::unescape;
 pub(crate) use fold::{Folded, Mark, Marked};
-pub(crate) use lanes::{ByteRange, any, load, shifted};
+pub(crate) use lanes::{ByteRange, any, load, moved_on, shifted};
 pub(crate) use runs::{LONG_RUN, Runs};
 pub(crate) use words::Words;
 
@@ -61,9 +61,8 @@ impl Piece {
         let byte = |at: u16| self.folded.bytes.get(usize::from(at)).copied();
         let before = [byte(start.wrapping_sub(1))?, byte(start.wrapping_sub(2))?];
         let after = [byte(end)?, byte(end.wrapping_add(1))?];
-        let tags = *self.words.tags.get(usize::from(word)..)?.first_chunk()?;
         Some(u8x16::from_array(cue::describe(
-            tags,
+            self.words.tags(word)?,
             key_bytes,
             [before, after],
         )))

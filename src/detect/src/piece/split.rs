@@ -26,11 +26,11 @@ impl Words {
             .0
             .get(..2 * self.count.div_ceil(16))?;
         let keys = bytemuck::cast_ref(&*self.keys);
-        let tags = self.tags.get_mut(cue::OWN.into()..)?.as_chunks_mut().0;
+        let slots = self.slots.get_mut(cue::OWN.into()..)?.as_chunks_mut().0;
         dictionary.look_up(
             (keys, starts),
             &mut self.batch,
-            (tags, self.meanings.as_chunks_mut().0),
+            (slots, self.meanings.as_chunks_mut().0),
         )
     }
 

@@ -79,7 +79,7 @@ fn tags_and_meanings_are_those_of_the_compilers_keys() {
             let meaning = tables.dictionary.after(previous, key);
             assert_eq!(piece.words.meanings()[word].class(), meaning.class());
             assert_eq!(
-                piece.words.tags[word + usize::from(cue::OWN)],
+                piece.words.tags(word as u16).unwrap()[usize::from(cue::OWN)],
                 tag(key, tables.book.index.weights)
             );
             pairs += usize::from(meaning.class() != tables.dictionary.alone(key).class());

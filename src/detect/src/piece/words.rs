@@ -8,7 +8,7 @@ use std::ops::Range;
 use mcp_shield_rulebook::Need;
 use mcp_shield_rulebook::key::CONTINUES;
 use mcp_shield_rulebook::screen::GROUP;
-use wide::u8x16;
+use wide::{i16x8, u8x16};
 
 use super::{CAPACITY, PADDED};
 use crate::branchless::Branchless;
@@ -25,8 +25,8 @@ pub(crate) struct Words {
     pub(super) starts: Box<[u16; PADDED]>,
     pub(super) batch: Batch,
     pub(super) meanings: Box<[Meaning; PADDED]>,
-    /// The tag of each word, after empty places for the first one's neighbours.
-    pub(super) tags: Box<[u8; PADDED]>,
+    /// The slot of each word, after empty places for the first one's neighbours.
+    pub(super) slots: Box<[u16; PADDED]>,
     /// For each block, what [`Words::scale`] says.
     pub(super) scales: Box<[u8; BLOCKS]>,
     /// The blocks that have bytes outside ASCII.
@@ -44,7 +44,7 @@ impl Default for Words {
             starts: bytemuck::zeroed_box(),
             batch: Batch::default(),
             meanings: bytemuck::zeroed_box(),
-            tags: bytemuck::zeroed_box(),
+            slots: bytemuck::zeroed_box(),
             scales: bytemuck::zeroed_box(),
             foreign_blocks: Branchless::default(),
             largest_scale: 1,
@@ -131,6 +131,15 @@ impl Words {
             .get(usize::from(start)..)?
             .first_chunk()
             .copied()
+    }
+
+    /// The [tags](mcp_shield_rulebook::key::tag) of the 16 words from the first neighbour of `word` on.
+    #[inline(always)]
+    pub(super) fn tags(&self, word: u16) -> Option<[u8; 16]> {
+        let slots: [u16; 16] = *self.slots.get(usize::from(word)..)?.first_chunk()?;
+        let tags = |slots: i16x8| slots & i16x8::splat(0xFF);
+        let [first, second] = bytemuck::cast(slots);
+        Some(u8x16::narrow_i16x8(tags(first), tags(second)).to_array())
     }
 
     /// Where the letters and digits from `start` on end, if that is within 56 bytes.

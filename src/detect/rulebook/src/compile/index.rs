@@ -85,7 +85,7 @@ pub(super) fn index(
 
 /// Fills the slots. Everyday words get the lowest numbers, which keeps their part of every table together.
 fn number_words(
-    by_slot: BTreeMap<usize, Readings>,
+    by_slot: BTreeMap<u16, Readings>,
     frequencies: &Frequencies,
     index: &mut Index,
 ) -> Result<Interner<Readings>, String> {
@@ -103,7 +103,7 @@ fn number_words(
     for (slot, readings) in by_slot {
         index
             .slots
-            .push((narrow(slot - previous)?, words.intern(readings)?));
+            .push((slot - previous, words.intern(readings)?));
         previous = slot;
     }
     Ok(words)
@@ -130,8 +130,8 @@ fn readings(
     part_keys: &[BTreeSet<u64>],
     literals: &[Keyed],
     weights: u64,
-) -> Result<BTreeMap<usize, Readings>, String> {
-    let mut by_slot: BTreeMap<usize, Readings> = BTreeMap::new();
+) -> Result<BTreeMap<u16, Readings>, String> {
+    let mut by_slot: BTreeMap<u16, Readings> = BTreeMap::new();
     let parts: BTreeSet<_> = keys
         .iter()
         .flat_map(|key| [key.previous, Some(key.word)])

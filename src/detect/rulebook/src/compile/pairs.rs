@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::narrow;
-use crate::{Index, PAIR_PLACES, Pair};
+use crate::key::SLOTS;
+use crate::{Index, Pair};
 
 /// For each first word, its second words with the class of each pair.
 pub(super) type Rows = BTreeMap<u16, Vec<(u16, u16)>>;
@@ -28,16 +29,15 @@ pub(super) fn pack(rows: Rows, index: &mut Index) -> Result<(), String> {
         {
             start += 1;
         }
-        if start + index.rows.len() > PAIR_PLACES {
+        if start + index.rows.len() > SLOTS {
             return Err("the vocabularies have too many pairs of words".to_owned());
         }
-        for (second, class) in row {
-            let at = start + usize::from(second);
+        for (word, class) in row {
+            let at = start + usize::from(word);
             index
                 .pairs
                 .resize(index.pairs.len().max(at + 1), Pair::default());
-            let row = narrow(start)?;
-            *index.pairs.get_mut(at).ok_or("a pair is out of range")? = Pair { row, class };
+            *index.pairs.get_mut(at).ok_or("a pair is out of range")? = Pair { word, class };
         }
         *index
             .rows

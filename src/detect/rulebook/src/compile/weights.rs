@@ -33,13 +33,13 @@ pub(super) fn choose(
         let mut costs = vec![0_u16; SLOTS];
         for (&key, cost) in &used {
             costs
-                .get_mut(slot(key, weights))
+                .get_mut(usize::from(slot(key, weights)))
                 .into_iter()
                 .for_each(|all| *all += cost);
         }
         let cost = |&(key, count, own): &(u64, u64, u16)| {
             costs
-                .get(slot(key, weights))
+                .get(usize::from(slot(key, weights)))
                 .map_or(0, |all| count * u64::from(all - own))
         };
         common.iter().map(cost).sum::<u64>()
