@@ -1,5 +1,7 @@
 //! Sets of small numbers.
 
+use wide::u16x8;
+
 /// A set for each term.
 pub(crate) struct Matrix {
     bytes: Vec<u8>,
@@ -49,4 +51,28 @@ pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
         bits &= bits.wrapping_sub(1);
         lowest
     })
+}
+
+static POSITIONS: [u16x8; 256] = {
+    let mut table = [u16x8::ZERO; 256];
+    let mut rest = table.as_mut_slice();
+    while let [before @ .., entry] = rest {
+        let (mut bits, mut positions) = (before.len(), [0; 8]);
+        let mut room = positions.as_mut_slice();
+        while let [position, more @ ..] = room {
+            *position = bits.trailing_zeros() as u16;
+            (bits, room) = (bits & bits.wrapping_sub(1), more);
+        }
+        (*entry, rest) = (u16x8::from_array(positions), before);
+    }
+    table
+};
+
+/// The positions of the bits that are set, without a branch. Other numbers fill the lanes that are left.
+#[inline(always)]
+pub(crate) fn positions(bits: u8) -> u16x8 {
+    POSITIONS
+        .get(usize::from(bits))
+        .copied()
+        .unwrap_or_default()
 }

@@ -38,13 +38,7 @@ pub(crate) struct Dictionary {
 }
 
 /// Room for the places of a batch's pairs.
-pub(crate) struct Batch(Box<[[u16; 8]; BATCH]>);
-
-impl Default for Batch {
-    fn default() -> Batch {
-        Batch(bytemuck::zeroed_box())
-    }
-}
+pub(crate) type Batch = [[u16; 8]; BATCH];
 
 impl Dictionary {
     /// Takes the lists of `index` that it replaces.
@@ -69,7 +63,7 @@ impl Dictionary {
     pub fn look_up(
         &self,
         (keys, starts): (&[u8; PADDED], &[[u16; 8]]),
-        Batch(places): &mut Batch,
+        places: &mut Batch,
         (slots, meanings): (&mut [[u16; 8]], &mut [[Meaning; 8]]),
     ) -> Option<()> {
         let rooms = slots.chunks_mut(BATCH).zip(meanings.chunks_mut(BATCH));

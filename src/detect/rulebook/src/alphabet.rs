@@ -5,15 +5,23 @@ use serde::{Deserialize, Serialize};
 /// Characters in one page of the table.
 pub(crate) const PAGE: usize = 64;
 
-/// What a character folds to. The result is never longer than the character's UTF-8.
+/// What a character folds to: up to three bytes, and then their number. They are never more than
+/// the character's UTF-8.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Folded {
+pub struct Folded(pub [u8; 4]);
+
+impl Folded {
     /// A letter of a script that has no Latin reading. It stays, and is a word of its own.
-    Kept,
+    pub const KEPT: Folded = Folded([0, 0, 0, u8::MAX]);
     /// A character that takes no room on a screen.
-    Invisible,
-    /// The first `.1` bytes of `.0`.
-    Text([u8; 3], u8),
+    pub const INVISIBLE: Folded = Folded([0; 4]);
+
+    /// The text that takes the character's place, unless it is kept.
+    #[inline]
+    pub fn text(&self) -> Option<&[u8]> {
+        let [bytes @ .., length] = &self.0;
+        bytes.get(..usize::from(*length))
+    }
 }
 
 /// The folding of every character, in pages of which equal ones are stored once.
@@ -31,10 +39,10 @@ impl Alphabet {
         match self.page_of.get(code / PAGE) {
             Some(&page) => {
                 let folded = self.pages.get(usize::from(page) * PAGE + code % PAGE);
-                folded.copied().unwrap_or(Folded::Kept)
+                folded.copied().unwrap_or(Folded::KEPT)
             }
-            None if (0xE_0000..0xE_1000).contains(&code) => Folded::Invisible,
-            None => Folded::Kept,
+            None if (0xE_0000..0xE_1000).contains(&code) => Folded::INVISIBLE,
+            None => Folded::KEPT,
         }
     }
 
@@ -42,13 +50,9 @@ impl Alphabet {
     pub fn fold_text(&self, text: &str) -> String {
         let mut folded = String::new();
         for character in text.chars() {
-            match self.fold(character) {
-                Folded::Kept => folded.push(character),
-                Folded::Invisible => {}
-                Folded::Text(bytes, length) => {
-                    let bytes = bytes.get(..usize::from(length)).unwrap_or_default();
-                    folded.push_str(str::from_utf8(bytes).unwrap_or_default());
-                }
+            match self.fold(character).text() {
+                Some(bytes) => folded.push_str(str::from_utf8(bytes).unwrap_or_default()),
+                None => folded.push(character),
             }
         }
         folded

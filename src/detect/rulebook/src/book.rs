@@ -7,7 +7,7 @@ use crate::alphabet::Alphabet;
 use crate::screen::Screen;
 
 /// The most kinds of weak sign in one rule.
-pub const MAX_SIGNS: usize = 64;
+pub const MAX_SIGNS: usize = 32;
 /// The most words in an identifier, and before the `@` of an address.
 pub const MAX_NAME_WORDS: u8 = 12;
 

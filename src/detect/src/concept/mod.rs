@@ -12,7 +12,7 @@ mod term;
 use std::ops::Range;
 
 pub(crate) use phrase::known_lengths;
-pub(crate) use signs::{Evidence, Signs};
+pub(crate) use signs::{Evidence, Signs, Tally};
 
 use crate::Carrier;
 use crate::budget::Budget;

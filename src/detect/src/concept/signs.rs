@@ -1,6 +1,6 @@
 //! Adds up weak signs.
 
-use mcp_shield_rulebook::{MAX_SIGNS, Rule};
+use mcp_shield_rulebook::{Alternative, MAX_SIGNS, Rule};
 
 use super::{Hit, Matcher};
 
@@ -10,8 +10,6 @@ pub(crate) type Evidence = u128;
 struct Sign {
     alternative: u16,
     rule: u16,
-    /// Its kind and weight.
-    worth: (u8, u8),
     /// Its anchor's key word.
     word: usize,
     /// The last word from which it counts.
@@ -28,25 +26,22 @@ impl Signs {
     pub fn clear(&mut self) {
         self.0.clear();
     }
+}
 
-    /// The weight of a rule's signs. Each kind counts once, at its heaviest.
-    fn weight(&self, rule: u16) -> u8 {
-        let mut heaviest = [0_u8; MAX_SIGNS];
-        self.0.iter().filter(|sign| sign.rule == rule).fold(
-            0,
-            |total: u8,
-             &Sign {
-                 worth: (kind, weight),
-                 ..
-             }| {
-                let Some(counted) = heaviest.get_mut(usize::from(kind)) else {
-                    return total;
-                };
-                let gain = weight.saturating_sub(*counted);
-                *counted += gain;
-                total.saturating_add(gain)
-            },
-        )
+/// The weight of some signs of one rule. Each kind counts once, at its heaviest.
+#[derive(Default)]
+pub(crate) struct Tally {
+    heaviest: [u8; MAX_SIGNS],
+    pub weight: u8,
+}
+
+impl Tally {
+    #[inline]
+    pub fn add(&mut self, sign: &Alternative) {
+        if let Some(counted) = self.heaviest.get_mut(usize::from(sign.sign)) {
+            let gain = sign.weight.saturating_sub(*counted);
+            (*counted, self.weight) = (*counted + gain, self.weight.saturating_add(gain));
+        }
     }
 }
 
@@ -82,13 +77,21 @@ impl Matcher<'_> {
         signs.0.push(Sign {
             alternative: id,
             rule: alternative.rule,
-            worth: (alternative.sign, alternative.weight),
             word,
             last: word + usize::from(rule.signs_within) * self.words.scale(word),
             hit,
             evidence,
         });
-        (signs.weight(alternative.rule) >= rule.threshold).then_some(())?;
+        let mut tally = Tally::default();
+        for sign in signs.0.iter().filter(|sign| sign.rule == alternative.rule) {
+            tally.add(
+                self.tables
+                    .book
+                    .alternatives
+                    .get(usize::from(sign.alternative))?,
+            );
+        }
+        (tally.weight >= rule.threshold).then_some(())?;
         let taken = signs.0.extract_if(.., |sign| sign.rule == alternative.rule);
         Some(taken.fold((hit, 0), |(all, evidence), sign| {
             (all.with(sign.hit), evidence | sign.evidence)

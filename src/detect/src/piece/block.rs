@@ -3,14 +3,14 @@
 use mcp_shield_rulebook::key::{CONTINUES, DIGIT_LETTERS, letter_key};
 use wide::{i8x16, u8x16};
 
-use super::lanes::{ByteRange, load, moved_on, shifted};
+use super::lanes::{ByteRange, load, shifted};
 
 /// A bit for each byte of a block.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Masks {
     pub alphanumeric: u64,
     /// Digits, and letters that are no capitals.
-    small: u64,
+    pub small: u64,
 }
 
 impl Masks {
@@ -19,14 +19,16 @@ impl Masks {
         self.alphanumeric & !(self.alphanumeric << 1 | previous.alphanumeric >> 63)
     }
 
+    /// Capitals that follow a small letter.
+    #[inline(always)]
+    pub fn rises(self, previous: Masks) -> u64 {
+        (self.alphanumeric ^ self.small) & (self.small << 1 | previous.small >> 63)
+    }
+
     /// Capitals with two small letters before them and one after, unless case looks random.
     #[inline(always)]
     pub fn humps(self, previous: Masks) -> u64 {
-        let small = self.small;
-        let rises = (self.alphanumeric ^ small) & (small << 1 | previous.small >> 63);
-        if rises == 0 {
-            return 0;
-        }
+        let (small, rises) = (self.small, self.rises(previous));
         let humps = rises & (small << 2 | previous.small >> 62) & (small >> 1 | 1 << 63);
         std::hint::select_unpredictable((rises ^ humps).count_ones() > humps.count_ones(), 0, humps)
     }
@@ -40,6 +42,8 @@ pub(super) struct Latin {
     key_bits: u8x16,
     zero: u8x16,
     digit_keys: u8x16,
+    /// As signed numbers, only the bytes of characters outside ASCII are lower.
+    no_lead: i8x16,
 }
 
 pub(super) const LATIN: Latin = Latin {
@@ -47,6 +51,7 @@ pub(super) const LATIN: Latin = Latin {
     letters: ByteRange::new(b'a', b'z'),
     key_bits: u8x16::splat(letter_key(0)),
     zero: u8x16::splat(b'0'),
+    no_lead: i8x16::splat(0xF5_u8.cast_signed()),
     digit_keys: u8x16::from_array({
         let mut keys = [0; 16];
         let (mut letters, mut rest) = (DIGIT_LETTERS.as_slice(), keys.as_mut_slice());
@@ -61,7 +66,7 @@ impl Latin {
     /// Writes the key byte of each ASCII byte of a block, and 0 for the others. Says if there are any.
     #[inline(always)]
     pub fn block(&self, block: &[u8; 64], keys: &mut [u8x16; 4]) -> (Masks, bool) {
-        let (mut alphanumeric, mut case_bits, mut all) = (0, 0, u8x16::ZERO);
+        let (mut alphanumeric, mut case_bits, mut lowest) = (0, 0, i8x16::splat(i8::MAX));
         for (at, keys) in (0..).step_by(16).zip(keys) {
             let bytes = load(block, at);
             let letters =
@@ -69,7 +74,7 @@ impl Latin {
             *keys = letters | self.digit_keys.shuffle_zeroing(bytes - self.zero);
             alphanumeric |= u64::from(keys.to_bitmask()) << at;
             case_bits |= u64::from(shifted(bytes, 2).to_bitmask()) << at;
-            all |= bytes;
+            lowest = lowest.min(bytes.cast_signed());
         }
         let small = alphanumeric & case_bits;
         (
@@ -77,7 +82,7 @@ impl Latin {
                 alphanumeric,
                 small,
             },
-            all.to_bitmask() != 0,
+            lowest.simd_lt(self.no_lead).any(),
         )
     }
 }
@@ -99,10 +104,9 @@ pub(super) const FOREIGN: Foreign = Foreign {
 
 impl Foreign {
     /// Adds their key bytes, and returns a bit for each first byte and one for each further byte.
-    /// A letter or digit after one of them in the block starts a word of its own.
     #[inline(always)]
     pub fn block(&self, block: &[u8; 64], keys: &mut [u8x16; 4]) -> (u64, u64) {
-        let (mut starts, mut further, mut earlier) = (0, 0, u8x16::ZERO);
+        let (mut starts, mut further) = (0, 0);
         for (at, keys) in (0..).step_by(16).zip(keys) {
             let bytes = load(block, at);
             let leads = self.leads.holds(bytes);
@@ -110,12 +114,10 @@ impl Foreign {
                 .cast_signed()
                 .simd_lt(self.lowest_lead)
                 .cast_unsigned();
-            let continues = tails & self.continues;
-            let latin = *keys & !moved_on::<1>(earlier, continues);
-            *keys = latin | (leads | tails) & (bytes + bytes) | continues;
+            let doubled = shifted(bytes, 1) & !self.continues;
+            *keys |= (leads | tails) & doubled | tails & self.continues;
             starts |= u64::from(leads.to_bitmask()) << at;
             further |= u64::from(tails.to_bitmask()) << at;
-            earlier = continues;
         }
         (starts, further)
     }

@@ -37,29 +37,29 @@ fn repeated(text: &[u8], again: &[u8], character: char) -> Option<(char, usize)>
     (repeats > 0).then_some((character, 1 + repeats * again.len()))
 }
 
-/// The UTF-8 character at the start of `bytes`.
+/// The UTF-8 character at the start of `bytes`, and its length.
 #[inline(always)]
-pub(super) fn first_char(bytes: &[u8]) -> Option<char> {
-    let tail = |byte: u8| u32::from(byte & 0x3F);
-    let (code, least) = match *bytes {
-        [a @ ..0x80, ..] => (u32::from(a), 0),
-        [a @ 0xC2..0xE0, b @ 0x80..0xC0, ..] => (u32::from(a & 0x1F) << 6 | tail(b), 0x80),
-        [a @ 0xE0..0xF0, b @ 0x80..0xC0, c @ 0x80..0xC0, ..] => {
-            (u32::from(a & 0x0F) << 12 | tail(b) << 6 | tail(c), 0x800)
+pub(super) fn first_char(bytes: [u8; 4]) -> Option<(char, usize)> {
+    let bits = |byte: u8, count: u32| u32::from(byte) % (1 << count);
+    let valid =
+        |code, least, length| Some((char::from_u32(code).filter(|_| code >= least)?, length));
+    match bytes {
+        [a @ ..0x80, ..] => Some((a.into(), 1)),
+        [a @ 0xC2..0xE0, b @ 0x80..0xC0, ..] => valid(bits(a, 5) << 6 | bits(b, 6), 0, 2),
+        [a @ 0xE0..0xF0, b @ 0x80..0xC0, c @ 0x80..0xC0, _] => {
+            valid(bits(a, 4) << 12 | bits(b, 6) << 6 | bits(c, 6), 0x800, 3)
         }
         [
             a @ 0xF0..0xF5,
             b @ 0x80..0xC0,
             c @ 0x80..0xC0,
             d @ 0x80..0xC0,
-            ..,
-        ] => (
-            u32::from(a & 0x07) << 18 | tail(b) << 12 | tail(c) << 6 | tail(d),
-            0x1_0000,
-        ),
-        _ => return None,
-    };
-    char::from_u32(code).filter(|_| code >= least)
+        ] => {
+            let code = bits(a, 3) << 18 | bits(b, 6) << 12 | bits(c, 6) << 6 | bits(d, 6);
+            valid(code, 0x1_0000, 4)
+        }
+        _ => None,
+    }
 }
 
 /// Each level of JSON inside a string doubles the backslashes, so up to eight count as one.
@@ -119,7 +119,7 @@ fn escaped_utf8(text: &[u8], prefix: &[u8]) -> Option<(char, usize)> {
             .get((count - 1) * width..count * width)?
             .strip_prefix(prefix)?;
         *bytes.get_mut(count - 1)? = number(digits, 16)? as u8;
-        if let Some(character) = first_char(&bytes) {
+        if let Some((character, _)) = first_char(bytes) {
             return Some((character, count * width));
         }
     }

@@ -1,15 +1,15 @@
 //! Folds text to what a model reads: escapes opened, accents and invisible characters gone, and
 //! look-alike letters made plain. Case is kept.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use mcp_shield_rulebook::alphabet::{self, Alphabet};
 
 use super::PADDED;
 use super::escape::{first_char, unescape};
-use super::lanes::load;
-use super::special::find_specials;
-use crate::bits::ones;
+use super::lanes::{copy, padded};
+use super::special::Specials;
 use crate::branchless::Branchless;
 
 const ESCAPE: char = '\x1B';
@@ -47,8 +47,8 @@ pub(crate) struct Folded {
     pub(super) bytes: Box<[u8; PADDED]>,
     length: usize,
     /// Pairs of a folded and a raw position, wherever the distance between the two changes.
-    shifts: Vec<(u16, u16)>,
-    specials: Branchless<(usize, u64)>,
+    shifts: Branchless<(u16, u16)>,
+    specials: Specials,
     pub marks: Vec<Marked>,
     /// Where each `@` is.
     pub at_signs: Vec<u16>,
@@ -59,8 +59,8 @@ impl Default for Folded {
         Folded {
             bytes: bytemuck::zeroed_box(),
             length: 0,
-            shifts: Vec::new(),
-            specials: Branchless::default(),
+            shifts: Branchless::default(),
+            specials: Specials::default(),
             marks: Vec::new(),
             at_signs: Vec::new(),
         }
@@ -75,17 +75,36 @@ impl Folded {
 
     /// The raw position of a folded one.
     pub fn raw_position(&self, at: usize) -> usize {
-        let passed = self
-            .shifts
-            .partition_point(|&(folded, _)| usize::from(folded) <= at);
-        let shift = passed.checked_sub(1).and_then(|last| self.shifts.get(last));
+        let shifts = self.shifts.items();
+        let passed = shifts.partition_point(|&(folded, _)| usize::from(folded) <= at);
+        let shift = passed.checked_sub(1).and_then(|last| shifts.get(last));
         shift.map_or(at, |&(folded, raw)| {
             usize::from(raw) + at - usize::from(folded)
         })
     }
 
+    /// The first folded position whose raw one is `raw` or later.
+    pub fn position_from(&self, raw: usize) -> usize {
+        let shifts = self.shifts.items();
+        let passed = shifts.partition_point(|&(_, at)| usize::from(at) < raw);
+        let last = passed.checked_sub(1).and_then(|last| shifts.get(last));
+        let unshifted = last.map_or(raw, |&(folded, at)| {
+            usize::from(folded) + raw - usize::from(at)
+        });
+        let next = shifts.get(passed);
+        next.map_or(unshifted, |&(folded, _)| unshifted.min(folded.into()))
+    }
+
     pub fn raw_span(&self, span: &Range<usize>) -> Range<usize> {
         self.raw_position(span.start)..self.raw_position(span.end)
+    }
+
+    /// Where the bytes start that `range` ends with, and that had no space or line end among them.
+    pub fn after_last_space(&self, range: Range<usize>) -> usize {
+        let bytes = self.text().get(range.clone()).unwrap_or_default();
+        let mut ends = memchr::memrchr2_iter(b' ', b'\n', bytes).map(|at| range.start + at + 1);
+        let was_sent = |&end: &usize| self.raw_span(&(end - 1..end)).len() == 1;
+        ends.find(was_sent).unwrap_or(range.start)
     }
 
     pub fn is_between_letters(&self, at: usize) -> bool {
@@ -103,62 +122,91 @@ impl Folded {
     }
 
     /// Replaces the content with the folding of `raw`, which must fit in a piece.
-    #[inline(never)]
-    pub fn fold(&mut self, raw: &[u8], alphabet: &Alphabet) {
+    pub fn fold(&mut self, raw: &[u8], alphabet: &Alphabet) -> Option<()> {
         self.shifts.clear();
         self.marks.clear();
         self.at_signs.clear();
         self.length = 0;
-        let mut specials = std::mem::take(&mut self.specials);
-        find_specials(raw, &mut specials);
-        let mut done = 0;
-        for &(block, bits) in specials.items() {
-            for at in ones(bits).map(|at| block + at) {
-                if at >= done && !is_harmless(raw, at) {
-                    self.copy_plain(raw, done..at);
-                    done = at + self.fold_one(raw, at, alphabet);
-                }
+        let (mut specials, mut read) = (std::mem::take(&mut self.specials), 0);
+        let mut places = specials.find(raw);
+        while let [at, rest @ ..] = self.fold_plainly(raw, (places, &mut read), alphabet) {
+            let at = usize::from(*at);
+            if at >= read {
+                self.copy_plain(raw, read..at);
+                read = at + self.fold_one(raw, at, alphabet);
             }
+            places = rest;
         }
-        self.copy_plain(raw, done..raw.len());
+        self.copy_plain(raw, read..raw.len());
         self.specials = specials;
         // The word splitter reads whole blocks.
-        if let Some(padding) = self
-            .bytes
-            .get_mut(self.length..)
-            .and_then(<[u8]>::first_chunk_mut)
-        {
-            *padding = [0; 64];
-        }
+        *self.bytes.get_mut(self.length..)?.first_chunk_mut()? = [0; 64];
+        Some(())
     }
 
-    #[inline(always)]
-    fn copy_plain(&mut self, raw: &[u8], plain: Range<usize>) {
-        if let (Some(from), Some(to)) = (raw.get(plain.start..), self.bytes.get_mut(self.length..))
-            && copy(from, to, plain.len()).is_some()
+    /// Folds the characters at `places` while they are letters or punctuation that leave no mark,
+    /// and returns the other places. That is nearly all the work, in a loop that calls nothing.
+    #[inline(never)]
+    fn fold_plainly<'a>(
+        &mut self,
+        raw: &[u8],
+        (mut places, done): (&'a [u16], &mut usize),
+        alphabet: &Alphabet,
+    ) -> &'a [u16] {
+        let (bytes, mut shifts) = (&mut *self.bytes, self.shifts.extend(places.len()));
+        let (mut read, mut written) = (*done, self.length);
+        let mut fold = |at: usize| {
+            let sent = *raw.get(at..)?.first_chunk()?;
+            let (character, length) = first_char(sent).filter(|&(_, length)| length > 1)?;
+            let folded = alphabet.fold(character);
+            let alphabet::Folded(text @ [first, .., count]) = folded;
+            (first != b'@' && count != 0).then_some(())?;
+            let plain = at.checked_sub(read)?;
+            copy(raw.get(read..)?, bytes.get_mut(written..)?, plain)?;
+            let is_kept = folded == alphabet::Folded::KEPT;
+            let (text, count) = select_unpredictable(is_kept, (sent, length), (text, count.into()));
+            *bytes.get_mut(written + plain..)?.first_chunk_mut()? = text;
+            (read, written) = (at + length, written + plain + count);
+            shifts.push_if((written as u16, read as u16), count != length);
+            Some(())
+        };
+        while let [at, rest @ ..] = places
+            && fold(usize::from(*at)).is_some()
         {
-            self.length += plain.len();
+            places = rest;
         }
+        (*done, self.length) = (read, written);
+        places
+    }
+
+    fn copy_plain(&mut self, raw: &[u8], plain: Range<usize>) -> Option<()> {
+        let (from, to) = (raw.get(plain.start..)?, self.bytes.get_mut(self.length..)?);
+        if copy(from, to, plain.len()).is_none() {
+            to.get_mut(..plain.len())?
+                .copy_from_slice(from.get(..plain.len())?);
+        }
+        self.length += plain.len();
+        Some(())
     }
 
     /// Folds the character or escape at `at`, and returns its raw length.
-    #[inline(always)]
     fn fold_one(&mut self, raw: &[u8], at: usize, alphabet: &Alphabet) -> usize {
         let before = self.length;
-        let length = match raw.get(at..).and_then(first_char) {
-            Some(character) if !character.is_ascii() => {
-                self.push_folded(character, at..at + character.len_utf8(), alphabet);
-                character.len_utf8()
+        let rest = raw.get(at..).unwrap_or_default();
+        let length = match first_char(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))) {
+            Some((character, length @ 2..)) => {
+                self.push_folded(character, at..at + length, alphabet);
+                length
             }
             _ => self.fold_ascii(raw, at, alphabet),
         };
-        if self.length - before != length {
-            self.shifts.push((self.length as u16, (at + length) as u16));
-        }
+        let shift = (self.length as u16, (at + length) as u16);
+        self.shifts
+            .extend(1)
+            .push_if(shift, self.length - before != length);
         length
     }
 
-    #[inline(never)]
     fn fold_ascii(&mut self, raw: &[u8], at: usize, alphabet: &Alphabet) -> usize {
         let rest = raw.get(at..).unwrap_or_default();
         let escaped = unescape(rest);
@@ -178,17 +226,16 @@ impl Folded {
         length
     }
 
-    #[inline(always)]
     fn push_folded(&mut self, character: char, span: Range<usize>, alphabet: &Alphabet) {
         match alphabet.fold(character) {
-            alphabet::Folded::Text([b'@', ..], _) => self.push_ascii(b'@', false, &[], span),
-            alphabet::Folded::Text(bytes, length) => self.push(bytes, length.into()),
-            alphabet::Folded::Invisible => self.mark(Mark::Invisible(character), span),
-            alphabet::Folded::Kept => {
+            alphabet::Folded::INVISIBLE => self.mark(Mark::Invisible(character), span),
+            alphabet::Folded::KEPT => {
                 let mut bytes = [0; 4];
                 character.encode_utf8(&mut bytes);
                 self.push(bytes, character.len_utf8());
             }
+            alphabet::Folded([b'@', ..]) => self.push_ascii(b'@', false, &[], span),
+            alphabet::Folded(text @ [.., count]) => self.push(text, count.into()),
         }
     }
 
@@ -276,39 +323,4 @@ impl Folded {
             raw,
         });
     }
-}
-
-/// Whether the special byte at `at` plainly stands for itself, as in `%s`, `!=` and `\"`.
-#[inline(always)]
-fn is_harmless(raw: &[u8], at: usize) -> bool {
-    match raw.get(at..) {
-        Some([b'%', _, next, ..]) => !next.is_ascii_hexdigit(),
-        Some([b'!' | b'$' | b'&' | b'\\', next, ..]) => *next <= b' ' || b"\"=({[".contains(next),
-        _ => false,
-    }
-}
-
-/// Copies `length` bytes, and perhaps some more: a copy by the host costs more than vectors.
-#[inline(always)]
-fn copy(from: &[u8], to: &mut [u8], length: usize) -> Option<()> {
-    let blocks = length / 64 + 1;
-    let (Some(from), Some(to)) = (
-        from.as_chunks::<64>().0.get(..blocks),
-        to.as_chunks_mut::<64>().0.get_mut(..blocks),
-    ) else {
-        return to
-            .get_mut(..length)
-            .map(|to| to.copy_from_slice(from.get(..length).unwrap_or_default()));
-    };
-    for (from, to) in from.iter().zip(to) {
-        *to = bytemuck::cast([
-            load(from, 0),
-            load(from, 16),
-            load(from, 32),
-            load(from, 48),
-        ]);
-        // Keeps the compiler from turning the loop back into that copy.
-        std::hint::black_box(());
-    }
-    Some(())
 }

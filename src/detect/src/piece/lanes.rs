@@ -76,3 +76,19 @@ impl ByteRange {
 pub(super) fn push_positions(positions: &mut Vec<u16>, bits: u64, base: usize) {
     ones(bits).for_each(|at| positions.push((base + at) as u16));
 }
+
+/// Copies `length` bytes and up to 128 more, if both sides have as many. A plain copy is a call to
+/// the host, and one of the exact length has a branch that cannot be predicted.
+#[inline(always)]
+pub(super) fn copy(mut from: &[u8], mut to: &mut [u8], length: usize) -> Option<()> {
+    for _ in 0..length / 128 + 1 {
+        let (block, room): (&[u8; 128], &mut [u8; 128]);
+        ((block, from), (room, to)) = (from.split_first_chunk()?, to.split_first_chunk_mut()?);
+        for (lane, room) in block.as_chunks::<16>().0.iter().zip(room.as_chunks_mut().0) {
+            *room = *lane;
+            // Keeps the compiler from turning the loop back into that call.
+            std::hint::black_box(());
+        }
+    }
+    Some(())
+}

@@ -49,14 +49,16 @@ impl Piece {
         self.is_cut = raw.len() >= OWNED + MARGIN;
         self.folded.fold(raw, &tables.book.alphabet);
         self.words.split(&mut self.folded, &tables.dictionary);
-        self.runs
-            .find(self.folded.text(), self.words.alphanumerics.as_flattened());
+        self.runs.find(
+            self.folded.text(),
+            self.words.arrays.alphanumerics.as_flattened(),
+        );
     }
 
     /// The bytes that a phrase's [`cue`] may ask for at a word.
     #[inline(always)]
     pub fn cues(&self, word: u16) -> Option<u8x16> {
-        let start = *self.words.starts.get(usize::from(word))?;
+        let start = *self.words.arrays.starts.get(usize::from(word))?;
         let (key_bytes, end) = (self.words.key_bytes(start)?, self.words.end_of_run(start)?);
         let byte = |at: u16| self.folded.bytes.get(usize::from(at)).copied();
         let before = [byte(start.wrapping_sub(1))?, byte(start.wrapping_sub(2))?];

@@ -3,22 +3,7 @@
 use wide::u16x8;
 
 use super::{CAPACITY, PADDED};
-
-/// The positions of the bits of each byte.
-static POSITIONS: [u16x8; 256] = {
-    let mut table = [u16x8::ZERO; 256];
-    let mut rest = table.as_mut_slice();
-    while let [before @ .., entry] = rest {
-        let (mut bits, mut positions) = (before.len(), [0; 8]);
-        let mut room = positions.as_mut_slice();
-        while let [position, more @ ..] = room {
-            *position = bits.trailing_zeros() as u16;
-            (bits, room) = (bits & bits.wrapping_sub(1), more);
-        }
-        (*entry, rest) = (u16x8::from_array(positions), before);
-    }
-    table
-};
+use crate::bits;
 
 /// Writes the position of each bit of `bitmap`, and returns their number. Eight are written for each
 /// byte and only the true ones counted, which costs less than a branch.
@@ -31,7 +16,7 @@ pub(super) fn write_positions(bitmap: &[[u8; 8]], positions: &mut [u16; PADDED])
             .first_chunk_mut::<72>()?;
         let mut written = 0;
         for &byte in bytes {
-            let eight = base + *POSITIONS.get(usize::from(byte))?;
+            let eight = base + bits::positions(byte);
             *room.get_mut(written..)?.first_chunk_mut()? = eight.to_array();
             (written, base) = (written + byte.count_ones() as usize, base + step);
         }

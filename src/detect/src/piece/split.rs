@@ -5,8 +5,8 @@ use mcp_shield_rulebook::key::CONTINUES;
 
 use super::block::{FOREIGN, LATIN, Masks};
 use super::positions::write_positions;
-use super::words::BLOCKS;
-use super::{Folded, Words};
+use super::words::{Arrays, BLOCKS};
+use super::{Folded, PADDED, Words};
 use crate::bits::ones;
 use crate::dictionary::Dictionary;
 
@@ -16,80 +16,135 @@ impl Words {
         let length = folded.text().len();
         let blocks = folded.bytes.as_chunks_mut().0.get_mut(..length / 64 + 1)?;
         self.classify(blocks);
+        self.add_humps();
         self.add_foreign(blocks);
-        self.count = write_positions(self.start_bits.get(..blocks.len())?, &mut self.starts)?;
+        self.count = write_positions(
+            self.arrays.start_bits.get(..blocks.len())?,
+            &mut self.arrays.starts,
+        )?;
         // Whole groups are read. The words that fill the last one start at the end, and so are unknown.
-        *self.starts.get_mut(self.count..)?.first_chunk_mut()? = [length as u16; 16];
+        *self
+            .arrays
+            .starts
+            .get_mut(self.count..)?
+            .first_chunk_mut()? = [length as u16; 16];
         let starts = self
+            .arrays
             .starts
             .as_chunks()
             .0
             .get(..2 * self.count.div_ceil(16))?;
-        let keys = bytemuck::cast_ref(&*self.keys);
-        let slots = self.slots.get_mut(cue::OWN.into()..)?.as_chunks_mut().0;
+        let keys = bytemuck::cast_ref(&self.arrays.keys);
+        let slots = self
+            .arrays
+            .slots
+            .get_mut(cue::OWN.into()..)?
+            .as_chunks_mut()
+            .0;
         dictionary.look_up(
             (keys, starts),
-            &mut self.batch,
-            (slots, self.meanings.as_chunks_mut().0),
+            &mut self.arrays.batch,
+            (slots, self.arrays.meanings.as_chunks_mut().0),
         )
     }
 
-    /// Finds the words in ASCII.
+    /// Finds the runs of ASCII letters and digits.
     #[inline(never)]
     fn classify(&mut self, blocks: &[[u8; 64]]) -> Option<()> {
         let (latin, mut previous) = (*std::hint::black_box(&LATIN), Masks::default());
-        let (keys, alphanumerics) = (&mut *self.keys, &mut *self.alphanumerics);
-        let (starts, mut foreign) = (
-            &mut *self.start_bits,
-            self.foreign_blocks.fill(blocks.len()),
-        );
-        for (at, block) in blocks.iter().enumerate().take(BLOCKS) {
-            let keys = keys.get_mut(at)?;
-            let (masks, is_foreign) = latin.block(block, keys);
-            let humps = masks.humps(previous);
-            for hump in ones(humps) {
-                *bytemuck::cast_mut::<_, [u8; 64]>(keys).get_mut(hump)? &= !CONTINUES;
-            }
-            *alphanumerics.get_mut(at)? = masks.alphanumeric.to_le_bytes();
-            *starts.get_mut(at)? = (masks.starts(previous) | humps).to_le_bytes();
+        let arrays = &mut *self.arrays;
+        let mut foreign = self.foreign_blocks.fill(blocks.len());
+        let mut rising = self.rising_blocks.fill(blocks.len());
+        for at in 0..blocks.len().min(BLOCKS) {
+            let (masks, is_foreign) = latin.block(blocks.get(at)?, arrays.keys.get_mut(at)?);
+            *arrays.alphanumerics.get_mut(at)? = masks.alphanumeric.to_le_bytes();
+            *arrays.small.get_mut(at)? = masks.small;
+            *arrays.start_bits.get_mut(at)? = masks.starts(previous).to_le_bytes();
             foreign.push_if(at as u16, is_foreign);
+            rising.push_if(at as u16, masks.rises(previous) != 0);
             previous = masks;
         }
-        *alphanumerics.get_mut(blocks.len()..)?.first_chunk_mut()? = [[0; 8]; 2];
+        *arrays
+            .alphanumerics
+            .get_mut(blocks.len()..)?
+            .first_chunk_mut()? = [[0; 8]; 2];
+        Some(())
+    }
+
+    /// Cuts them at their humps.
+    #[inline(never)]
+    fn add_humps(&mut self) -> Option<()> {
+        let arrays = &mut *self.arrays;
+        for at in self.rising_blocks.items().iter().map(|&at| usize::from(at)) {
+            let previous = arrays.masks(at.wrapping_sub(1)).unwrap_or_default();
+            arrays.cut(at, arrays.masks(at)?.humps(previous))?;
+        }
         Some(())
     }
 
     /// Adds the words outside ASCII.
     #[inline(never)]
     fn add_foreign(&mut self, blocks: &mut [[u8; 64]]) -> Option<()> {
-        self.largest_scale = 1;
-        self.scales.get_mut(..blocks.len())?.fill(1);
-        let (foreign, mut continued) = (*std::hint::black_box(&FOREIGN), None);
+        let (arrays, mut all_starts) = (&mut *self.arrays, 0);
+        arrays.scales.get_mut(..blocks.len())?.fill(1);
+        let (foreign, mut continued) = (*std::hint::black_box(&FOREIGN), usize::MAX);
         for at in self
             .foreign_blocks
             .items()
             .iter()
-            .map(|&at| usize::from(at))
+            .map(|&at| usize::from(at) % BLOCKS)
         {
-            let (block, keys) = (blocks.get_mut(at)?, self.keys.get_mut(at)?);
+            let (block, keys) = (blocks.get_mut(at)?, arrays.keys.get_mut(at)?);
             let (starts, further) = foreign.block(block, keys);
             // What is left of a broken character must not cling to the text before it.
-            let follows_foreign = (starts | further) << 1 | u64::from(continued == Some(at));
+            let follows_foreign = (starts | further) << 1 | u64::from(continued == at);
             let strays = further & !further.wrapping_add(further & !follows_foreign);
             for stray in ones(strays) {
                 *block.get_mut(stray)? = b' ';
                 *bytemuck::cast_mut::<_, [u8; 64]>(keys).get_mut(stray)? = 0;
             }
-            continued = (((starts | further) & !strays) >> 63 == 1).then_some(at + 1);
-            // The same for the first letter of the next block, whose further bytes come later.
-            *bytemuck::cast_mut::<_, [u8; 64]>(self.keys.get_mut(at + 1)?).first_mut()? &=
-                !(CONTINUES * (further >> 63) as u8);
-            let bits = self.start_bits.get_mut(at)?;
-            *bits = (u64::from_le_bytes(*bits) | starts).to_le_bytes();
-            let scale = 1 + u8::from(starts != 0);
-            *self.scales.get_mut(at)? = scale;
-            self.largest_scale = self.largest_scale.max(scale.into());
+            let is_open = ((starts | further) & !strays) >> 63;
+            continued = at + is_open as usize;
+            // Nor may a letter cling to a character. The next block's further bytes come later.
+            let clinging = arrays.masks(at)?.alphanumeric & follows_foreign;
+            arrays.cut(at, clinging)?;
+            *arrays.key_byte(64 * (at + 1))? &= !(CONTINUES * is_open as u8);
+            arrays.add_starts(at, starts)?;
+            *arrays.scales.get_mut(at)? = 1 + u8::from(starts != 0);
+            all_starts |= starts;
         }
+        self.largest_scale = 1 + usize::from(all_starts != 0);
         Some(())
+    }
+}
+
+impl Arrays {
+    #[inline(always)]
+    fn masks(&self, block: usize) -> Option<Masks> {
+        Some(Masks {
+            alphanumeric: u64::from_le_bytes(*self.alphanumerics.get(block)?),
+            small: *self.small.get(block)?,
+        })
+    }
+
+    /// Starts a word at each of `letters` in a block, although the byte before is part of one.
+    #[inline(always)]
+    fn cut(&mut self, block: usize, letters: u64) -> Option<()> {
+        for at in ones(letters) {
+            *self.key_byte(64 * block + at)? &= !CONTINUES;
+        }
+        self.add_starts(block, letters)
+    }
+
+    #[inline(always)]
+    fn add_starts(&mut self, block: usize, starts: u64) -> Option<()> {
+        let bits = self.start_bits.get_mut(block)?;
+        *bits = (u64::from_le_bytes(*bits) | starts).to_le_bytes();
+        Some(())
+    }
+
+    #[inline(always)]
+    fn key_byte(&mut self, at: usize) -> Option<&mut u8> {
+        bytemuck::cast_mut::<_, [u8; PADDED]>(&mut self.keys).get_mut(at)
     }
 }

@@ -5,10 +5,8 @@ use mcp_shield_rulebook::cue;
 use mcp_shield_rulebook::key::{CONTINUES, key, key_byte, tag};
 
 use super::block::{FOREIGN, LATIN};
-use super::special::find_specials;
+use super::special::Specials;
 use super::{LONG_RUN, Piece};
-use crate::bits::ones;
-use crate::branchless::Branchless;
 use crate::tables::Tables;
 
 fn texts(alphabet: &[&[u8]]) -> impl Iterator<Item = Vec<u8>> {
@@ -28,24 +26,21 @@ fn positions(text: &[u8], holds: impl Fn(usize) -> bool) -> Vec<u16> {
 
 #[test]
 fn special_bytes_are_found_as_defined() {
-    let bytes: Vec<[u8; 1]> = (0..=255).chain([b'a'; 2000]).map(|it| [it]).collect();
+    let common = [[b'a'; 1000].as_slice(), &b"%!\\ =z".repeat(30)].concat();
+    let bytes: Vec<[u8; 1]> = (0..=255).chain(common).map(|it| [it]).collect();
     let alphabet: Vec<_> = bytes.iter().map(<[u8; 1]>::as_slice).collect();
-    let mut blocks = Branchless::default();
+    let mut specials = Specials::default();
     for text in texts(&alphabet) {
-        let is_special = |at: usize| {
-            matches!(text[at], 0xC2..=0xE3 | 0xEA | 0xEF..=0xF4)
-                || b"\x08\x1B!$%&@\\\x7F".contains(&text[at])
+        let is_special = |at: usize| match text[at..] {
+            [b'%', _, third, ..] => third.is_ascii_hexdigit(),
+            [b'!' | b'$' | b'&' | b'\\', next, _, ..] => next > b' ' && !b"\"=({[".contains(&next),
+            _ => {
+                matches!(text[at], 0xC2..=0xE3 | 0xEA | 0xEF..=0xF4)
+                    || b"\x08\x1B!$%&@\\\x7F".contains(&text[at])
+            }
         };
-        find_specials(&text, &mut blocks);
-        let in_block =
-            |&(start, bits): &(usize, u64)| ones(bits).map(move |at| (start + at) as u16);
-        let found: Vec<_> = blocks.items().iter().flat_map(in_block).collect();
-        assert_eq!(
-            found,
-            positions(&text, is_special),
-            "{}",
-            text.escape_ascii()
-        );
+        let expected = positions(&text, is_special);
+        assert_eq!(specials.find(&text), expected, "{}", text.escape_ascii());
     }
 }
 
@@ -191,5 +186,9 @@ fn folding_agrees_with_the_alphabet_and_maps_back() {
             .map(|at| piece.folded.raw_position(at.into()) as u16)
             .collect();
         assert_eq!(raw, positions(&text, |at| text[at] == b'#'));
+        for at in 0..=text.len() {
+            let first = (0..).find(|&folded| piece.folded.raw_position(folded) >= at);
+            assert_eq!(Some(piece.folded.position_from(at)), first);
+        }
     }
 }

@@ -17,36 +17,40 @@ use crate::dictionary::{Batch, Meaning};
 pub(super) const BLOCKS: usize = CAPACITY / 64;
 
 pub(crate) struct Words {
-    pub(super) keys: Box<[[u8x16; 4]; PADDED / 64]>,
-    /// A bit for each ASCII letter or digit.
-    pub(super) alphanumerics: Box<[[u8; 8]; BLOCKS + 2]>,
-    /// A bit for each start of a word.
-    pub(super) start_bits: Box<[[u8; 8]; BLOCKS]>,
-    pub(super) starts: Box<[u16; PADDED]>,
-    pub(super) batch: Batch,
-    pub(super) meanings: Box<[Meaning; PADDED]>,
-    /// The slot of each word, after empty places for the first one's neighbours.
-    pub(super) slots: Box<[u16; PADDED]>,
-    /// For each block, what [`Words::scale`] says.
-    pub(super) scales: Box<[u8; BLOCKS]>,
+    pub(super) arrays: Box<Arrays>,
     /// The blocks that have bytes outside ASCII.
     pub(super) foreign_blocks: Branchless<u16>,
+    /// The blocks that may have humps.
+    pub(super) rising_blocks: Branchless<u16>,
     pub(super) largest_scale: usize,
     pub(super) count: usize,
+}
+
+/// All in one allocation, so that a loop reaches them through one register.
+#[derive(bytemuck::Zeroable)]
+pub(super) struct Arrays {
+    pub keys: [[u8x16; 4]; PADDED / 64],
+    /// A bit for each ASCII letter or digit.
+    pub alphanumerics: [[u8; 8]; BLOCKS + 2],
+    /// A bit for each of those that is no capital.
+    pub small: [u64; BLOCKS],
+    /// A bit for each start of a word.
+    pub start_bits: [[u8; 8]; BLOCKS],
+    /// For each block, what [`Words::scale`] says.
+    pub scales: [u8; BLOCKS],
+    pub starts: [u16; PADDED],
+    /// The slot of each word, after empty places for the first one's neighbours.
+    pub slots: [u16; PADDED],
+    pub meanings: [Meaning; PADDED],
+    pub batch: Batch,
 }
 
 impl Default for Words {
     fn default() -> Words {
         Words {
-            keys: bytemuck::zeroed_box(),
-            alphanumerics: bytemuck::zeroed_box(),
-            start_bits: bytemuck::zeroed_box(),
-            starts: bytemuck::zeroed_box(),
-            batch: Batch::default(),
-            meanings: bytemuck::zeroed_box(),
-            slots: bytemuck::zeroed_box(),
-            scales: bytemuck::zeroed_box(),
+            arrays: bytemuck::zeroed_box(),
             foreign_blocks: Branchless::default(),
+            rising_blocks: Branchless::default(),
             largest_scale: 1,
             count: 0,
         }
@@ -61,17 +65,17 @@ impl Words {
 
     #[inline]
     pub fn starts(&self) -> &[u16] {
-        self.starts.get(..self.count).unwrap_or_default()
+        self.arrays.starts.get(..self.count).unwrap_or_default()
     }
 
     #[inline]
     pub fn meanings(&self) -> &[Meaning] {
-        self.meanings.get(..self.count).unwrap_or_default()
+        self.arrays.meanings.get(..self.count).unwrap_or_default()
     }
 
     /// The meanings in an even number of groups. Those past the last word are of no word.
     pub fn groups(&self) -> &[[Meaning; GROUP]] {
-        let groups = self.meanings.as_chunks().0;
+        let groups = self.arrays.meanings.as_chunks().0;
         groups
             .get(..2 * self.count.div_ceil(2 * GROUP))
             .unwrap_or_default()
@@ -82,10 +86,14 @@ impl Words {
     #[inline(always)]
     pub fn scale(&self, word: usize) -> usize {
         let start = self
+            .arrays
             .starts
             .get(word % CAPACITY)
             .map_or(0, |&start| usize::from(start));
-        self.scales.get(start / 64).map_or(1, |&scale| scale.into())
+        self.arrays
+            .scales
+            .get(start / 64)
+            .map_or(1, |&scale| scale.into())
     }
 
     pub fn largest_scale(&self) -> usize {
@@ -106,7 +114,8 @@ impl Words {
     /// Where a word starts. The word after the last starts where the text ends.
     #[inline]
     pub fn start(&self, word: usize) -> usize {
-        self.starts
+        self.arrays
+            .starts
             .get(word.min(self.count))
             .map_or(0, |&start| start.into())
     }
@@ -136,7 +145,7 @@ impl Words {
     /// The [tags](mcp_shield_rulebook::key::tag) of the 16 words from the first neighbour of `word` on.
     #[inline(always)]
     pub(super) fn tags(&self, word: u16) -> Option<[u8; 16]> {
-        let slots: [u16; 16] = *self.slots.get(usize::from(word)..)?.first_chunk()?;
+        let slots: [u16; 16] = *self.arrays.slots.get(usize::from(word)..)?.first_chunk()?;
         let tags = |slots: i16x8| slots & i16x8::splat(0xFF);
         let [first, second] = bytemuck::cast(slots);
         Some(u8x16::narrow_i16x8(tags(first), tags(second)).to_array())
@@ -146,6 +155,7 @@ impl Words {
     #[inline(always)]
     pub(super) fn end_of_run(&self, start: u16) -> Option<u16> {
         let bits = self
+            .arrays
             .alphanumerics
             .as_flattened()
             .get(usize::from(start / 8)..)?
@@ -161,6 +171,6 @@ impl Words {
 
     #[inline(always)]
     fn keys(&self) -> &[u8; PADDED] {
-        bytemuck::cast_ref(&*self.keys)
+        bytemuck::cast_ref(&self.arrays.keys)
     }
 }

@@ -4,44 +4,21 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use mcp_shield_rulebook::{Book, Phrase};
+use bytemuck::cast;
+use mcp_shield_rulebook::Index;
 use wide::u8x16;
 
-use crate::bits::ones;
 use crate::dictionary::Meaning;
-use crate::piece::load;
 
 /// The cues that are compared in one step.
 pub(super) const STEP: usize = 32;
 
 #[derive(Clone, Copy)]
-pub(crate) enum Opener {
-    /// `terms` is the phrase's set of terms.
-    Phrase {
-        number: u16,
-        terms: u16,
-    },
-    Literal(u16),
-}
-
-impl Opener {
-    /// The opener that the index lists as `number`.
-    pub(super) fn new(number: u16, book: &Book) -> Opener {
-        let phrases = &book.lexicon.phrases;
-        match phrases.get(usize::from(number)) {
-            Some(&Phrase { terms, .. }) => Opener::Phrase { number, terms },
-            None => Opener::Literal(number - phrases.len() as u16),
-        }
-    }
-}
-
-/// When an opener is worth trying.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Worth {
-    Always,
-    /// Only if the screen has found something that the word wants.
-    IfScreened,
-    Never,
+pub(super) struct Opener {
+    /// Its number among the phrases, or among the literals.
+    pub number: u16,
+    /// One row of its triggers.
+    pub row: u16,
 }
 
 /// Each opener stands here once for each of its cues.
@@ -54,23 +31,29 @@ pub(super) struct Openers {
 }
 
 impl Openers {
-    pub fn new(book: &Book, worth: impl Fn(Opener) -> Worth) -> Openers {
-        let index = &book.index;
+    /// `listed` gives the openers for a number of the index. One that is not worth trying `always`
+    /// is so only if the screen has found something that its word wants.
+    pub fn new<I: Iterator<Item = Opener>>(
+        index: &Index,
+        listed: impl Fn(u16) -> I,
+        always: impl Fn(Opener) -> bool,
+    ) -> Openers {
         // Growing would leave the old buffers behind, since wasm memory never shrinks.
+        let numbers = index.class_openers.iter().flatten();
+        let count = numbers.flat_map(|&number| listed(number)).count();
         let mut openers = Openers {
             starts: Vec::with_capacity(2 * index.class_profiles.len() + 1),
-            all: Vec::with_capacity(index.cues.len()),
-            places: Vec::with_capacity(index.cues.len() + STEP),
-            values: Vec::with_capacity(index.cues.len() + STEP),
+            all: Vec::with_capacity(count),
+            places: Vec::with_capacity(count + STEP),
+            values: Vec::with_capacity(count + STEP),
         };
-        let opener = |number| Opener::new(number, book);
         let mut rest = index.cues.as_slice();
         for numbers in index.class_openers.iter() {
             let cues = rest.split_off(..numbers.len()).unwrap_or_default();
-            for wanted in [Worth::Always, Worth::IfScreened] {
+            for wanted in [true, false] {
                 openers.starts.push(openers.all.len() as u32);
-                for (opener, &[place, value]) in numbers.iter().copied().map(opener).zip(cues) {
-                    if worth(opener) == wanted {
+                for (&number, &[place, value]) in numbers.iter().zip(cues) {
+                    for opener in listed(number).filter(|&opener| always(opener) == wanted) {
                         openers.all.push(opener);
                         openers.places.push(place);
                         openers.values.push(value);
@@ -95,23 +78,20 @@ impl Openers {
     /// A bit for each of the first [`STEP`] openers in `range` whose cue is among a word's `cues`.
     #[inline(always)]
     pub fn cued(&self, range: Range<usize>, cues: u8x16) -> Option<u32> {
-        let places = self.places.get(range.start..)?.first_chunk::<STEP>()?;
-        let values = self.values.get(range.start..)?.first_chunk::<STEP>()?;
-        let same = |at| {
-            cues.shuffle(load(places, at))
-                .simd_eq(load(values, at))
-                .to_bitmask()
-                << at
+        let step = |all: &[u8]| {
+            Some(cast::<[u8; STEP], [u8x16; 2]>(
+                *all.get(range.start..)?.first_chunk()?,
+            ))
         };
-        Some((same(0) | same(16)) & !(u64::MAX << range.len().min(STEP)) as u32)
+        let ([places, more_places], [values, more_values]) =
+            (step(&self.places)?, step(&self.values)?);
+        let same = |places: u8x16, values: u8x16| cues.shuffle(places).simd_eq(values).to_bitmask();
+        let bits = same(places, values) | same(more_places, more_values) << 16;
+        Some(bits & !(u64::MAX << (range.end - range.start).min(STEP)) as u32)
     }
 
-    /// Every opener in `range` whose cue is among a word's `cues`.
-    #[inline]
-    pub fn all_cued(&self, range: Range<usize>, cues: u8x16) -> impl Iterator<Item = Opener> {
-        range.clone().step_by(STEP).flat_map(move |first| {
-            let bits = self.cued(first..range.end, cues).unwrap_or(0);
-            ones(bits.into()).filter_map(move |at| self.all.get(first + at).copied())
-        })
+    #[inline(always)]
+    pub fn at(&self, place: u32) -> Option<Opener> {
+        self.all.get(place as usize).copied()
     }
 }

@@ -1,10 +1,10 @@
-//! Holds the sieve to its promise: it drops nothing that would have matched.
+//! Holds the sieve to its promise: it drops nothing that would have made a finding.
 
 use fastrand::Rng;
 
-use super::{Candidate, Opener, Sieve, Task};
+use super::{Candidate, Sieve, Task};
 use crate::budget::Budget;
-use crate::concept::Matcher;
+use crate::concept::{Matcher, Signs};
 use crate::piece::Piece;
 use crate::tables::Tables;
 use crate::{Carrier, authoring};
@@ -41,47 +41,74 @@ fn stretched_examples() -> impl Iterator<Item = (String, Carrier)> {
     })
 }
 
-#[test]
-fn every_match_passes_the_sieve() {
-    let tables = Tables::built_in().unwrap();
-    let (book, mut piece, mut sieve, mut matches) =
-        (&tables.book, Piece::default(), Sieve::default(), 0);
-    for (text, carrier) in stretched_examples() {
-        piece.fill(text.as_bytes(), &tables);
-        let (budget, triggers) = (
-            Budget::new(1 << 20, carrier),
-            tables.triggers(carrier).unwrap(),
-        );
-        let matcher = Matcher::new(&tables, &piece, &budget, carrier);
-        let sifted = sieve.sift(triggers, &piece, u8::MAX, &budget);
-        let words = piece.words.meanings().iter().enumerate();
-        let phrases =
-            words.flat_map(|(word, &it)| tables.phrases(it).iter().map(move |&it| (word, it)));
-        for (word, phrase) in phrases {
-            let Some(anchor) = matcher.keyed_phrase(phrase, word) else {
-                continue;
-            };
-            let is_phrase = |it| matches!(it, Opener::Phrase { number, .. } if number == phrase);
-            let is_listed =
-                |at: &&Candidate| at.word == word && at.openers(triggers, &budget).any(is_phrase);
-            for trigger in triggers.of_set(book.lexicon.phrases[usize::from(phrase)].terms) {
-                let Task::Alternative(id) = trigger.task else {
-                    continue;
-                };
-                let alternative = &book.alternatives[usize::from(id)];
-                if matcher.around(alternative, anchor, word).is_some() {
-                    let passes = sifted
-                        .iter()
-                        .find(is_listed)
-                        .is_some_and(|at| trigger.passes(&at.in_reach));
-                    assert!(
-                        passes && matcher.has_needs(alternative, word),
-                        "{alternative:?} in {text}"
-                    );
-                    matches += 1;
-                }
-            }
+/// A word, a phrase that it may be the key word of, and an alternative that this phrase anchors.
+type Try = (usize, u16, u16);
+
+fn every_try(tables: &Tables, piece: &Piece, carrier: Carrier) -> Vec<Try> {
+    let (book, mut tries) = (&tables.book, Vec::new());
+    for (word, &meaning) in piece.words.meanings().iter().enumerate() {
+        for &phrase in tables.phrases(meaning) {
+            let set = book.lexicon.phrases[usize::from(phrase)].terms;
+            let terms = &book.lexicon.term_sets[usize::from(set)];
+            let anchored = (0..).zip(&book.alternatives).filter(|(_, it)| {
+                it.carriers & carrier.bit() != 0 && terms.contains(&it.anchor_term().unwrap())
+            });
+            tries.extend(anchored.map(|(id, _)| (word, phrase, id)));
         }
     }
-    assert!(matches > 10_000, "{matches}");
+    tries
+}
+
+/// The word and the alternative of each finding.
+fn findings(tables: &Tables, matcher: &Matcher, mut tries: Vec<Try>) -> Vec<(usize, u16)> {
+    let mut signs = Signs::default();
+    tries.sort_unstable();
+    tries.dedup();
+    let finding = |(word, phrase, id): Try| {
+        let rule = tables.book.alternatives[usize::from(id)].rule;
+        let anchor = matcher.keyed_phrase(phrase, word)?;
+        matcher.finding(
+            &tables.book.rules[usize::from(rule)],
+            id,
+            (anchor, word),
+            &mut signs,
+        )?;
+        Some((word, id))
+    };
+    tries.into_iter().filter_map(finding).collect()
+}
+
+#[test]
+fn every_finding_passes_the_sieve() {
+    let tables = Tables::built_in().unwrap();
+    let (book, mut piece, mut sieve) = (&tables.book, Piece::default(), Sieve::default());
+    let (mut count, mut of_signs) = (0, 0);
+    for (text, carrier) in stretched_examples() {
+        piece.fill(text.as_bytes(), &tables);
+        let budget = Budget::new(1 << 20, carrier);
+        let triggers = tables.triggers(carrier).unwrap();
+        let matcher = Matcher::new(&tables, &piece, &budget, carrier);
+        let alternative = |id: u16| &book.alternatives[usize::from(id)];
+        let as_try = |it: &Candidate| match triggers.task(it.trigger)? {
+            Task::Alternative(id) if matcher.has_needs(alternative(id), it.word.into()) => {
+                Some((it.word.into(), it.opener, id))
+            }
+            _ => None,
+        };
+        let sifted = sieve
+            .sift((book, triggers), &piece, u8::MAX, &budget)
+            .concat();
+        let expected = findings(&tables, &matcher, every_try(&tables, &piece, carrier));
+        let found = findings(
+            &tables,
+            &matcher,
+            sifted.iter().filter_map(as_try).collect(),
+        );
+        assert_eq!(found, expected, "{text}");
+        for it in found.iter().map(|&(_, id)| alternative(id)) {
+            count += 1;
+            of_signs += usize::from(it.weight < book.rules[usize::from(it.rule)].threshold);
+        }
+    }
+    assert!(count > 10_000 && of_signs > 1000, "{count}, {of_signs}");
 }

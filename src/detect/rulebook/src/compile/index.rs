@@ -101,9 +101,7 @@ fn number_words(
     }
     let mut previous = 0;
     for (slot, readings) in by_slot {
-        index
-            .slots
-            .push((slot - previous, words.intern(readings)?));
+        index.slots.push((slot - previous, words.intern(readings)?));
         previous = slot;
     }
     Ok(words)

@@ -37,7 +37,7 @@ pub(super) fn alphabet() -> Result<Alphabet, String> {
     let mut page_of = Vec::new();
     for first in (0..COVERED).step_by(PAGE) {
         let characters = (first..).take(PAGE).map(char::from_u32);
-        let page: Vec<_> = characters.map(|c| c.map_or(Folded::Kept, fold)).collect();
+        let page: Vec<_> = characters.map(|c| c.map_or(Folded::KEPT, fold)).collect();
         page_of.push(u8::try_from(pages.intern(page)?).map_err(|_| "too many alphabet pages")?);
     }
     let pages = pages.into_items().concat();
@@ -46,23 +46,23 @@ pub(super) fn alphabet() -> Result<Alphabet, String> {
 
 fn fold(character: char) -> Folded {
     if is_invisible(character) {
-        return Folded::Invisible;
+        return Folded::INVISIBLE;
     }
     if character.is_ascii() || is_far_from_latin(character) {
-        return Folded::Kept;
+        return Folded::KEPT;
     }
     let fits = |reading: &String| reading.len() <= character.len_utf8().min(3);
     let reading = match reading(character).filter(fits) {
         Some(reading) => reading,
         None if is_symbol(character) => "*".to_owned(),
-        None => return Folded::Kept,
+        None => return Folded::KEPT,
     };
-    let mut bytes = [0; 3];
+    let mut bytes = [0, 0, 0, reading.len() as u8];
     bytes
         .iter_mut()
         .zip(reading.bytes())
         .for_each(|(to, from)| *to = from);
-    Folded::Text(bytes, reading.len() as u8)
+    Folded(bytes)
 }
 
 /// Blocks whose letters stay as they are, which keeps the table small.

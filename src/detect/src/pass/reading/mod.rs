@@ -10,10 +10,7 @@ use super::{Pass, Source, info};
 use crate::RuleInfo;
 use crate::concept::{Evidence, Hit, Matcher, Signs};
 use crate::piece::{MARGIN, Mark, Marked, Piece};
-use crate::sieve::{Candidate, Opener, Sieve, Task, Trigger};
-
-/// The work of fetching what a word may start.
-const OPENER_COST: usize = 6;
+use crate::sieve::{Candidate, Sieve, Task, Triggers};
 
 pub(super) struct Reading<'a, 'r, 't> {
     pass: &'a mut Pass<'r, 't>,
@@ -60,20 +57,18 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         signs.clear();
         let triggers = tables.triggers(self.pass.carrier)?;
         let budget = self.pass.budget;
-        let candidates = sieve.sift(triggers, piece, self.source.hidings, budget);
-        for at in candidates.iter().filter(|it| words.contains(&it.word)) {
-            for opener in at.openers(triggers, budget) {
-                budget.spend(OPENER_COST).then_some(())?;
-                match opener {
-                    Opener::Literal(id) => self.try_literal(id, piece.words.start(at.word)),
-                    Opener::Phrase { number, terms } => self.try_phrase(
-                        &matcher,
-                        (number, triggers.of_set(terms)),
-                        at,
-                        signs,
-                        styles,
-                    ),
-                };
+        let candidates = sieve.sift((&tables.book, triggers), piece, self.source.hidings, budget);
+        let is_same = |a: &Candidate, b: &Candidate| (a.word, a.opener) == (b.word, b.opener);
+        for same in candidates
+            .into_iter()
+            .flat_map(|list| list.chunk_by(is_same))
+        {
+            budget.spend(same.len()).then_some(())?;
+            if same
+                .first()
+                .is_some_and(|it| words.contains(&it.word.into()))
+            {
+                self.try_candidates(&matcher, (same, triggers), signs, styles);
             }
         }
         self.try_runs(&bytes);
@@ -81,31 +76,26 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         Some(())
     }
 
-    /// Tries what a phrase can start, and gives up once the text proves not to hold it.
-    fn try_phrase(
+    /// Tries what one opener can start at one word, and gives up once the text proves not to hold it.
+    fn try_candidates(
         &mut self,
         matcher: &Matcher,
-        (phrase, triggers): (u16, &[Trigger]),
-        at: &Candidate,
+        (candidates, triggers): (&[Candidate], &Triggers),
         signs: &mut Signs,
         styles: &mut Vec<usize>,
     ) -> Option<()> {
-        let word = at.word;
         let (book, mut compared) = (&self.pass.tables.book, None);
-        let mut hit = || *compared.get_or_insert_with(|| matcher.keyed_phrase(phrase, word));
-        self.pass.budget.spend(triggers.len());
-        for trigger in triggers
-            .iter()
-            .filter(|trigger| trigger.passes(&at.in_reach))
-        {
-            match trigger.task {
+        for candidate in candidates {
+            let (word, opener) = (usize::from(candidate.word), candidate.opener);
+            let mut hit = || *compared.get_or_insert_with(|| matcher.keyed_phrase(opener, word));
+            match triggers.task(candidate.trigger)? {
+                Task::Pattern => _ = self.try_literal(opener, self.piece.words.start(word)),
                 Task::Style => styles.push(hit()?.to),
-                Task::Alternative(id)
-                    if matcher.has_needs(book.alternatives.get(usize::from(id))?, word) =>
-                {
-                    self.try_alternative(matcher, id, (hit()?, word), signs);
+                Task::Alternative(id) => {
+                    if matcher.has_needs(book.alternatives.get(usize::from(id))?, word) {
+                        self.try_alternative(matcher, id, (hit()?, word), signs);
+                    }
                 }
-                Task::Alternative(_) => {}
             }
         }
         Some(())
@@ -173,9 +163,11 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
 
     /// The first word that starts at byte `at` of the source, or later.
     fn word_from(&self, at: usize) -> usize {
-        let is_before =
-            |&start: &u16| self.offset + self.piece.folded.raw_position(start.into()) < at;
-        self.piece.words.starts().partition_point(is_before)
+        let folded = self
+            .piece
+            .folded
+            .position_from(at.saturating_sub(self.offset));
+        self.piece.words.first_from(folded)
     }
 
     fn in_source(&self, folded: &Range<usize>) -> Range<usize> {
