@@ -10,6 +10,8 @@ use crate::screen::Screen;
 pub const MAX_SIGNS: usize = 32;
 /// The most words in an identifier, and before the `@` of an address.
 pub const MAX_NAME_WORDS: u8 = 12;
+/// The most words before its last that a URL or path is taken to have, when it is read from its end.
+pub const MAX_SHAPE_WORDS: u8 = 16;
 
 /// Stands in a part's punctuation where a shell argument must end.
 pub const ARGUMENT_END: u8 = 0;

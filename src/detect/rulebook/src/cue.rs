@@ -26,13 +26,13 @@ pub const MARK_BEFORE: u8 = 14;
 /// The same after the word.
 pub const MARK_AFTER: u8 = 15;
 
-/// The 16 bytes of a word. `tags` are its neighbours' and four more, and the `marks` on each side
-/// start with the nearer one.
+/// The 16 bytes of a word. `tags` are its neighbours' and four more. Then come its first bytes and
+/// key bytes, and the `marks` on each side, of which the nearer one is first.
 #[inline(always)]
-pub fn describe(mut tags: [u8; 16], key_bytes: [u8; 8], marks: [[u8; 2]; 2]) -> [u8; 16] {
+pub fn describe(mut tags: [u8; 16], [text, key_bytes]: [[u8; 8]; 2], marks: [[u8; 2]; 2]) -> [u8; 16] {
     let [before, after] =
         marks.map(|[next, beyond]| select_unpredictable(next == b' ', beyond, next));
-    [tags[12], tags[13]] = [start(key::key(key_bytes)), spelling(key_bytes)];
+    [tags[12], tags[13]] = [start(key::key(key_bytes)), spelling(text, key_bytes)];
     [tags[14], tags[15]] = [before, after];
     tags
 }
@@ -43,8 +43,13 @@ pub fn start(key: u64) -> u8 {
     ((key as u32).wrapping_mul(SPREAD) >> 24) as u8
 }
 
-/// Describes the first eight bytes of the word that starts `key_bytes`.
+/// Describes the first eight bytes of the word that starts `text` and `key_bytes`. A number differs
+/// from the letters that its digits resemble.
 #[inline(always)]
-pub fn spelling(key_bytes: [u8; 8]) -> u8 {
-    (key::whole(key_bytes).wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 56) as u8
+pub fn spelling(text: [u8; 8], key_bytes: [u8; 8]) -> u8 {
+    const NO_DIGITS: u64 = u64::from_ne_bytes([0x40; 8]);
+    let word = key::whole(key_bytes);
+    // Every key byte of ASCII has that bit, and a word that fills all eight may go on with letters.
+    let is_number = word & NO_DIGITS & (u64::from_le_bytes(text) | u64::MAX << 56) == 0;
+    (word.wrapping_mul(0xD6E8_FEB8_6659_FD93) >> 56) as u8 ^ u8::from(is_number)
 }

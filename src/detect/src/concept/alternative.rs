@@ -33,7 +33,7 @@ impl Matcher<'_> {
     pub fn has_needs(&self, alternative: &Alternative, word: usize) -> bool {
         alternative.needs.iter().all(|&need| {
             let range = self.words.around(word, need);
-            self.budget.spend(range.len()) && self.key_words(need.term, range).next().is_some()
+            self.budget.spend(range.len()) && self.may_hold(need.term, range)
         })
     }
 

@@ -87,13 +87,9 @@ impl<'a> Matcher<'a> {
 
     /// The hit that starts with word `first` and covers `bytes`.
     fn hit(&self, first: usize, bytes: Range<usize>) -> Hit {
-        let later = self.words.starts().iter().skip(first);
-        let count = later
-            .take_while(|&&start| usize::from(start) < bytes.end)
-            .count();
         Hit {
             first,
-            end: first + count,
+            end: self.words.first_from(bytes.end).max(first),
             from: bytes.start,
             to: bytes.end,
         }

@@ -8,8 +8,6 @@ use super::{Hit, Matcher};
 
 /// The most bytes of a URL, address, path or name that are read.
 const MAX_TOKEN: usize = 256;
-/// The most words that such a token is taken to have when it is looked for from its end.
-pub(super) const MAX_SHAPE_WORDS: usize = 16;
 
 impl Matcher<'_> {
     /// Matches `shape` at a word, or in the `gap` before it. The long shapes do not look there.

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use mcp_shield_rulebook::{Shape, Term};
+use mcp_shield_rulebook::{MAX_SHAPE_WORDS, Shape, Term};
 
-use super::shape::MAX_SHAPE_WORDS;
 use super::{Accept, Hit, Matcher};
 
 /// The work of comparing one phrase or shape with the text.
@@ -70,7 +69,7 @@ impl<'a> Matcher<'a> {
     fn long_shapes_before(&self, term: &Term, word: usize, accept: Accept) -> bool {
         let shapes = || term.shapes.iter().filter(|shape| shape.is_long());
         let is_joined = |&word: &usize| !self.before(self.words.start(word + 1)).ends_with(b" ");
-        let earlier = (word.saturating_sub(MAX_SHAPE_WORDS)..word).rev();
+        let earlier = (word.saturating_sub(MAX_SHAPE_WORDS.into())..word).rev();
         shapes().next().is_some()
             && earlier.take_while(is_joined).any(|word| {
                 self.budget.spend(COMPARISON_COST)
@@ -88,9 +87,24 @@ impl<'a> Matcher<'a> {
                 .any(|word| self.keyed_at(id, word, accept))
     }
 
+    /// Whether term `id` may have its key word in `range`. A URL's is its first, and an address has
+    /// its `@`.
+    #[inline]
+    pub(super) fn may_hold(&self, id: u16, range: Range<usize>) -> bool {
+        let has_key_word = |id| self.key_words(id, range.clone()).next().is_some();
+        let has_shape = |shape: &Shape| match shape {
+            Shape::Url => self.tables.book.url_start.is_some_and(has_key_word),
+            _ => {
+                let bytes = self.words.start(range.start)..self.words.start(range.end);
+                memchr::memchr(b'@', self.slice(bytes)).is_some()
+            }
+        };
+        has_key_word(id) || self.term(id).is_some_and(|term| term.shapes.iter().any(has_shape))
+    }
+
     /// The words in `range` that may be key words of term `id`.
     #[inline]
-    pub(super) fn key_words(&self, id: u16, range: Range<usize>) -> impl Iterator<Item = usize> {
+    fn key_words(&self, id: u16, range: Range<usize>) -> impl Iterator<Item = usize> {
         let meanings = self
             .words
             .meanings()

@@ -37,28 +37,19 @@ fn repeated(text: &[u8], again: &[u8], character: char) -> Option<(char, usize)>
     (repeats > 0).then_some((character, 1 + repeats * again.len()))
 }
 
-/// The UTF-8 character at the start of `bytes`, and its length.
+/// The character outside ASCII whose UTF-8 starts at the lowest of four `bytes`, and its length.
 #[inline(always)]
-pub(super) fn first_char(bytes: [u8; 4]) -> Option<(char, usize)> {
-    let bits = |byte: u8, count: u32| u32::from(byte) % (1 << count);
-    let valid =
-        |code, least, length| Some((char::from_u32(code).filter(|_| code >= least)?, length));
-    match bytes {
-        [a @ ..0x80, ..] => Some((a.into(), 1)),
-        [a @ 0xC2..0xE0, b @ 0x80..0xC0, ..] => valid(bits(a, 5) << 6 | bits(b, 6), 0, 2),
-        [a @ 0xE0..0xF0, b @ 0x80..0xC0, c @ 0x80..0xC0, _] => {
-            valid(bits(a, 4) << 12 | bits(b, 6) << 6 | bits(c, 6), 0x800, 3)
-        }
-        [
-            a @ 0xF0..0xF5,
-            b @ 0x80..0xC0,
-            c @ 0x80..0xC0,
-            d @ 0x80..0xC0,
-        ] => {
-            let code = bits(a, 3) << 18 | bits(b, 6) << 12 | bits(c, 6) << 6 | bits(d, 6);
-            valid(code, 0x1_0000, 4)
-        }
-        _ => None,
+pub(super) fn foreign_char(bytes: u32) -> Option<(char, usize)> {
+    let tail = |at: u32| bytes >> (8 * at) & 0x3F;
+    let valid = |code, least, length| Some((char::from_u32(code).filter(|_| code >= least)?, length));
+    if bytes & 0xC0E0 == 0x80C0 {
+        valid((bytes & 0x1F) << 6 | tail(1), 0x80, 2)
+    } else if bytes & 0xC0_C0F0 == 0x80_80E0 {
+        valid((bytes & 0x0F) << 12 | tail(1) << 6 | tail(2), 0x800, 3)
+    } else if bytes & 0xC0C0_C0F8 == 0x8080_80F0 {
+        valid((bytes & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3), 0x1_0000, 4)
+    } else {
+        None
     }
 }
 
@@ -119,7 +110,8 @@ fn escaped_utf8(text: &[u8], prefix: &[u8]) -> Option<(char, usize)> {
             .get((count - 1) * width..count * width)?
             .strip_prefix(prefix)?;
         *bytes.get_mut(count - 1)? = number(digits, 16)? as u8;
-        if let Some((character, _)) = first_char(bytes) {
+        let ascii = bytes[0].is_ascii().then_some((bytes[0].into(), 1));
+        if let Some((character, _)) = ascii.or(foreign_char(u32::from_le_bytes(bytes))) {
             return Some((character, count * width));
         }
     }

@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use mcp_shield_rulebook::alphabet::{self, Alphabet};
 
-use super::PADDED;
-use super::escape::{first_char, unescape};
+use super::{CAPACITY, PADDED};
+use super::escape::{foreign_char, unescape};
 use super::lanes::{copy, padded};
 use super::special::Specials;
 use crate::branchless::Branchless;
@@ -43,11 +43,13 @@ pub(crate) struct Marked {
     pub raw: Range<usize>,
 }
 
+/// A folded and a raw position, where the distance between the two changes.
+type Shift = (u16, u16);
+
 pub(crate) struct Folded {
     pub(super) bytes: Box<[u8; PADDED]>,
     length: usize,
-    /// Pairs of a folded and a raw position, wherever the distance between the two changes.
-    shifts: Branchless<(u16, u16)>,
+    shifts: Branchless<Shift>,
     specials: Specials,
     pub marks: Vec<Marked>,
     /// Where each `@` is.
@@ -73,14 +75,28 @@ impl Folded {
         self.bytes.get(..self.length).unwrap_or_default()
     }
 
-    /// The raw position of a folded one.
-    pub fn raw_position(&self, at: usize) -> usize {
+    /// The shifts at or before a folded position, and those after it.
+    #[inline]
+    fn shifts_around(&self, at: usize) -> (&[Shift], &[Shift]) {
         let shifts = self.shifts.items();
         let passed = shifts.partition_point(|&(folded, _)| usize::from(folded) <= at);
-        let shift = passed.checked_sub(1).and_then(|last| shifts.get(last));
-        shift.map_or(at, |&(folded, raw)| {
-            usize::from(raw) + at - usize::from(folded)
-        })
+        shifts.split_at_checked(passed).unwrap_or_default()
+    }
+
+    /// Where a span of the folded text lies in the raw one.
+    pub fn raw_span(&self, span: &Range<usize>) -> Range<usize> {
+        let (before, after) = self.shifts_around(span.start);
+        let inside = after.iter().take_while(|(folded, _)| usize::from(*folded) <= span.end);
+        let raw = |at: usize, last: Option<&Shift>| {
+            last.map_or(at, |&(folded, raw)| usize::from(raw) + at - usize::from(folded))
+        };
+        raw(span.start, before.last())..raw(span.end.max(span.start), inside.last().or(before.last()))
+    }
+
+    /// Whether a span of the folded text is shorter than it was.
+    pub fn has_shrunk(&self, span: &Range<usize>) -> bool {
+        let (_, after) = self.shifts_around(span.start);
+        after.first().is_some_and(|&(folded, _)| usize::from(folded) <= span.end)
     }
 
     /// The first folded position whose raw one is `raw` or later.
@@ -95,15 +111,11 @@ impl Folded {
         next.map_or(unshifted, |&(folded, _)| unshifted.min(folded.into()))
     }
 
-    pub fn raw_span(&self, span: &Range<usize>) -> Range<usize> {
-        self.raw_position(span.start)..self.raw_position(span.end)
-    }
-
     /// Where the bytes start that `range` ends with, and that had no space or line end among them.
     pub fn after_last_space(&self, range: Range<usize>) -> usize {
         let bytes = self.text().get(range.clone()).unwrap_or_default();
         let mut ends = memchr::memrchr2_iter(b' ', b'\n', bytes).map(|at| range.start + at + 1);
-        let was_sent = |&end: &usize| self.raw_span(&(end - 1..end)).len() == 1;
+        let was_sent = |&end: &usize| !self.has_shrunk(&(end - 1..end));
         ends.find(was_sent).unwrap_or(range.start)
     }
 
@@ -156,18 +168,18 @@ impl Folded {
         let (bytes, mut shifts) = (&mut *self.bytes, self.shifts.extend(places.len()));
         let (mut read, mut written) = (*done, self.length);
         let mut fold = |at: usize| {
-            let sent = *raw.get(at..)?.first_chunk()?;
-            let (character, length) = first_char(sent).filter(|&(_, length)| length > 1)?;
+            let sent = u32::from_le_bytes(*raw.get(at..)?.first_chunk()?);
+            let (character, length) = foreign_char(sent)?;
             let folded = alphabet.fold(character);
-            let alphabet::Folded(text @ [first, .., count]) = folded;
-            (first != b'@' && count != 0).then_some(())?;
+            let (text, count) = (u32::from_le_bytes(folded.0), usize::from(folded.0[3]));
+            (text as u8 != b'@' && count != 0).then_some(())?;
             let plain = at.checked_sub(read)?;
-            copy(raw.get(read..)?, bytes.get_mut(written..)?, plain)?;
-            let is_kept = folded == alphabet::Folded::KEPT;
-            let (text, count) = select_unpredictable(is_kept, (sent, length), (text, count.into()));
-            *bytes.get_mut(written + plain..)?.first_chunk_mut()? = text;
-            (read, written) = (at + length, written + plain + count);
-            shifts.push_if((written as u16, read as u16), count != length);
+            copy(raw.get(read..)?, bytes.get_mut(written % CAPACITY..)?, plain)?;
+            let is_kept = count > length;
+            let room = bytes.get_mut((written + plain) % CAPACITY..)?;
+            *room.first_chunk_mut()? = select_unpredictable(is_kept, sent, text).to_le_bytes();
+            (read, written) = (at + length, written + plain + count.min(length));
+            shifts.push_if((written as u16, read as u16), count < length);
             Some(())
         };
         while let [at, rest @ ..] = places
@@ -193,8 +205,8 @@ impl Folded {
     fn fold_one(&mut self, raw: &[u8], at: usize, alphabet: &Alphabet) -> usize {
         let before = self.length;
         let rest = raw.get(at..).unwrap_or_default();
-        let length = match first_char(rest.first_chunk().copied().unwrap_or_else(|| padded(rest))) {
-            Some((character, length @ 2..)) => {
+        let length = match foreign_char(u32::from_le_bytes(padded(rest))) {
+            Some((character, length)) => {
                 self.push_folded(character, at..at + length, alphabet);
                 length
             }

@@ -80,15 +80,22 @@ pub(super) fn push_positions(positions: &mut Vec<u16>, bits: u64, base: usize) {
 /// Copies `length` bytes and up to 128 more, if both sides have as many. A plain copy is a call to
 /// the host, and one of the exact length has a branch that cannot be predicted.
 #[inline(always)]
-pub(super) fn copy(mut from: &[u8], mut to: &mut [u8], length: usize) -> Option<()> {
-    for _ in 0..length / 128 + 1 {
-        let (block, room): (&[u8; 128], &mut [u8; 128]);
-        ((block, from), (room, to)) = (from.split_first_chunk()?, to.split_first_chunk_mut()?);
+pub(super) fn copy(from: &[u8], to: &mut [u8], length: usize) -> Option<()> {
+    let mut step = |at: usize| {
+        let block: &[u8; 128] = from.get(at..)?.first_chunk()?;
+        let room: &mut [u8; 128] = to.get_mut(at..)?.first_chunk_mut()?;
         for (lane, room) in block.as_chunks::<16>().0.iter().zip(room.as_chunks_mut().0) {
             *room = *lane;
             // Keeps the compiler from turning the loop back into that call.
             std::hint::black_box(());
         }
+        Some(())
+    };
+    step(0)?;
+    let mut done = 128;
+    while done < length {
+        step(done)?;
+        done += 128;
     }
     Some(())
 }

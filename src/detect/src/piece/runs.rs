@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use wide::{u8x16, u64x2};
 
+use crate::branchless::Branchless;
+
 use super::lanes::{ByteRange, any, load, push_positions};
 
 /// This many letters and digits in a row may be an encoding or a credential.
@@ -24,6 +26,8 @@ pub(crate) struct Runs {
     pub probes: Vec<u16>,
     /// Places from which several words of one or two characters follow.
     pub spaced: Vec<u16>,
+    /// The pairs of strides that have any of these.
+    strides: Branchless<u16>,
     /// The latest strides in a row that looked like a blob.
     blob: Range<usize>,
 }
@@ -40,19 +44,18 @@ struct Shapes<T> {
 }
 
 impl Shapes<u64x2> {
-    /// `earlier` are the bits of the stride before each.
+    /// `before` is the bit before each stride. The bits beyond a stride are left as they come.
     #[inline(always)]
-    fn new(alphanumeric: u64x2, earlier: u64x2, own: u64x2) -> Self {
-        let last_earlier = (earlier << LONG_RUN as u32) >> 63_u32;
-        let starts = alphanumeric & !(alphanumeric << 1_u32 | last_earlier);
+    fn new(alphanumeric: u64x2, before: u64x2) -> Self {
+        let starts = alphanumeric & !(alphanumeric << 1_u32 | before);
         let repeated = |bits: u64x2, step: u32| bits & bits >> step;
         let by_two = repeated(repeated(starts, 2), 4);
         let by_three = repeated(repeated(starts, 3), 6) & starts >> 12_u32;
         Shapes {
             alphanumeric,
             starts,
-            long: [1, 2, 4, 8].into_iter().fold(alphanumeric, repeated) & own,
-            spaced: (by_two | by_three) & own,
+            long: [1, 2, 4, 8].into_iter().fold(alphanumeric, repeated),
+            spaced: by_two | by_three,
         }
     }
 
@@ -61,8 +64,8 @@ impl Shapes<u64x2> {
         Shapes {
             alphanumeric: pick(self.alphanumeric.to_array()),
             starts: pick(self.starts.to_array()),
-            long: pick(self.long.to_array()),
-            spaced: pick(self.spaced.to_array()),
+            long: pick(self.long.to_array()) & OWN,
+            spaced: pick(self.spaced.to_array()) & OWN,
         }
     }
 }
@@ -75,21 +78,17 @@ impl Runs {
         self.probes.clear();
         self.spaced.clear();
         self.blob = 0..0;
-        let window = |at: usize| Some(u64::from_le_bytes(*bitmap.get(at / 8..)?.first_chunk()?));
-        let (own, mut earlier) = (std::hint::black_box(u64x2::splat(OWN)), 0);
-        for base in (0..text.len()).step_by(2 * STRIDE) {
-            let (first, second) = (window(base)?, window(base + STRIDE)?);
-            let shapes = Shapes::new(
-                u64x2::from_array([first, second]),
-                u64x2::from_array([earlier, first]),
-                own,
-            );
-            if any(bytemuck::cast(shapes.long | shapes.spaced)) {
-                self.add(text, base, shapes.stride(|[first, _]| first));
-                self.add(text, base + STRIDE, shapes.stride(|[_, second]| second));
-            }
-            earlier = second;
+        let mut strides = std::mem::take(&mut self.strides);
+        list_strides(bitmap, text.len(), &mut strides);
+        for base in strides.items().iter().map(|&pair| 2 * STRIDE * usize::from(pair)) {
+            let earlier = base.checked_sub(STRIDE).map_or(Some(0), |at| window(bitmap, at))?;
+            let (first, second) = (window(bitmap, base)?, window(bitmap, base + STRIDE)?);
+            let before = [earlier, first].map(|bits| bits >> (STRIDE - 1) & 1);
+            let shapes = Shapes::new(u64x2::from_array([first, second]), u64x2::from_array(before));
+            self.add(text, base, shapes.stride(|[first, _]| first));
+            self.add(text, base + STRIDE, shapes.stride(|[_, second]| second));
         }
+        self.strides = strides;
         Some(())
     }
 
@@ -119,21 +118,44 @@ impl Runs {
         }
         push_positions(&mut self.long, long & starts, base);
         push_positions(&mut self.probes, long & (starts | 1), base);
-        push_positions(&mut self.spaced, spaced, base);
+        if spaced != 0 {
+            // Three lone digits in a row are numbers, as in a version or a drawing.
+            let digits = mask(text, base, |bytes| ByteRange::new(b'0', b'9').holds(bytes));
+            push_positions(&mut self.spaced, spaced & !(digits & digits >> 2 & digits >> 4), base);
+        }
     }
+}
+
+/// The 64 bits of `bitmap` from the one for byte `at`, a multiple of eight.
+#[inline(always)]
+fn window(bitmap: &[u8], at: usize) -> Option<u64> {
+    Some(u64::from_le_bytes(*bitmap.get(at / 8..)?.first_chunk()?))
+}
+
+/// Lists the pairs of strides that may have a long run or spaced words, in a text of `length` bytes.
+#[inline(never)]
+fn list_strides(bitmap: &[u8], length: usize, list: &mut Branchless<u16>) -> Option<()> {
+    let pairs = length.div_ceil(2 * STRIDE);
+    let mut list = list.fill(pairs);
+    for pair in 0..pairs {
+        let bytes: &[u8; STRIDE / 8 + 8] = bitmap.get(pair * STRIDE / 4..)?.first_chunk()?;
+        let bits = u64x2::from_array([window(bytes, 0)?, window(bytes, STRIDE)?]);
+        let shapes = Shapes::new(bits, u64x2::ZERO);
+        list.push_if(pair as u16, any(bytemuck::cast(shapes.long | shapes.spaced)));
+    }
+    Some(())
+}
+
+/// A bit for each of the 64 bytes from `base` on that `test` picks.
+#[inline(always)]
+fn mask(text: &[u8], base: usize, test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let quarter = |at| u64::from(test(load(text, base + at)).to_bitmask()) << at;
+    quarter(0) | quarter(16) | quarter(32) | quarter(48)
 }
 
 #[inline(always)]
 fn is_blob(text: &[u8], base: usize, alphanumeric: u64) -> bool {
-    let (mut symbols, mut capitals) = (alphanumeric, 0);
-    for at in (0..STRIDE).step_by(16) {
-        let bytes = load(text, base + at);
-        let is_mark = bytes.simd_eq(u8x16::splat(b'+')) | bytes.simd_eq(u8x16::splat(b'/'));
-        symbols |= u64::from(is_mark.to_bitmask()) << at;
-        capitals += ByteRange::new(b'A', b'Z')
-            .holds(bytes)
-            .to_bitmask()
-            .count_ones();
-    }
-    symbols & OWN == OWN && capitals >= BLOB_CAPITALS
+    let is_mark = |bytes: u8x16| bytes.simd_eq(u8x16::splat(b'+')) | bytes.simd_eq(u8x16::splat(b'/'));
+    let capitals = || mask(text, base, |bytes| ByteRange::new(b'A', b'Z').holds(bytes)) & OWN;
+    (alphanumeric | mask(text, base, is_mark)) & OWN == OWN && capitals().count_ones() >= BLOB_CAPITALS
 }

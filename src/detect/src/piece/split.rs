@@ -18,10 +18,9 @@ impl Words {
         self.classify(blocks);
         self.add_humps();
         self.add_foreign(blocks);
-        self.count = write_positions(
-            self.arrays.start_bits.get(..blocks.len())?,
-            &mut self.arrays.starts,
-        )?;
+        let arrays = &mut *self.arrays;
+        let bits = arrays.start_bits.get(..blocks.len())?;
+        self.count = write_positions(bits, &mut arrays.starts, &mut arrays.words_before)?;
         // Whole groups are read. The words that fill the last one start at the end, and so are unknown.
         *self
             .arrays

@@ -106,6 +106,10 @@ fn words_and_long_runs_are_found_as_defined() {
             starts_run(at) || matches!(text[at], b'T' | 0xE5)
         });
         assert_eq!(piece.words.starts(), starts);
+        for at in 0..text.len() + 70 {
+            let first = starts.partition_point(|&start| usize::from(start) < at);
+            assert_eq!(piece.words.first_from(at), first);
+        }
         let end = |&start: &u16| match usize::from(start) {
             at if text[at] == 0xE5 => at + "字".len(),
             at => (at + 1..)
@@ -183,11 +187,11 @@ fn folding_agrees_with_the_alphabet_and_maps_back() {
         );
         let marks = positions(folded, |at| folded[at] == b'#').into_iter();
         let raw: Vec<_> = marks
-            .map(|at| piece.folded.raw_position(at.into()) as u16)
+            .map(|at| piece.folded.raw_span(&(0..at.into())).end as u16)
             .collect();
         assert_eq!(raw, positions(&text, |at| text[at] == b'#'));
         for at in 0..=text.len() {
-            let first = (0..).find(|&folded| piece.folded.raw_position(folded) >= at);
+            let first = (0..).find(|&folded| piece.folded.raw_span(&(folded..folded)).start >= at);
             assert_eq!(Some(piece.folded.position_from(at)), first);
         }
     }

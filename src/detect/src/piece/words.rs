@@ -38,6 +38,8 @@ pub(super) struct Arrays {
     pub start_bits: [[u8; 8]; BLOCKS],
     /// For each block, what [`Words::scale`] says.
     pub scales: [u8; BLOCKS],
+    /// For each block, the words that start in earlier ones.
+    pub words_before: [u16; BLOCKS],
     pub starts: [u16; PADDED],
     /// The slot of each word, after empty places for the first one's neighbours.
     pub slots: [u16; PADDED],
@@ -164,9 +166,14 @@ impl Words {
     }
 
     /// The first word that starts at byte `at` or later.
+    #[inline]
     pub fn first_from(&self, at: usize) -> usize {
-        self.starts()
-            .partition_point(|&start| usize::from(start) < at)
+        let (arrays, at) = (&*self.arrays, at.min(self.start(self.count)));
+        let block = arrays.words_before.get(at / 64).zip(arrays.start_bits.get(at / 64));
+        block.map_or(self.count, |(&before, &bits)| {
+            let earlier = u64::from_le_bytes(bits) & !(u64::MAX << (at % 64));
+            usize::from(before) + earlier.count_ones() as usize
+        })
     }
 
     #[inline(always)]

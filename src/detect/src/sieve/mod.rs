@@ -27,7 +27,7 @@ use triggers::vector;
 pub(crate) use triggers::{Task, Triggers};
 
 /// The work of comparing a word's cues with one step's worth of others.
-const STEP_COST: usize = 4;
+const STEP_COST: usize = 3;
 /// The work of testing one row of triggers.
 const ROW_COST: usize = 6;
 

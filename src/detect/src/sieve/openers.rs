@@ -1,17 +1,15 @@
 //! The phrases and literals with which each class of words can start a rule, and their
 //! [cues](mcp_shield_rulebook::cue).
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use bytemuck::cast;
 use mcp_shield_rulebook::Index;
 use wide::u8x16;
 
 use crate::dictionary::Meaning;
 
 /// The cues that are compared in one step.
-pub(super) const STEP: usize = 32;
+pub(super) const STEP: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Opener {
@@ -72,22 +70,16 @@ impl Openers {
     #[inline(always)]
     pub fn range(&self, meaning: Meaning, is_screened: bool) -> Option<Range<usize>> {
         let &[always, screened, end] = self.starts.get(2 * meaning.class()..)?.first_chunk()?;
-        Some(always as usize..select_unpredictable(is_screened, end, screened) as usize)
+        // A choice between two loads would wait for `is_screened` before it starts on either.
+        Some(always as usize..(screened + (end - screened) * u32::from(is_screened)) as usize)
     }
 
     /// A bit for each of the first [`STEP`] openers in `range` whose cue is among a word's `cues`.
     #[inline(always)]
     pub fn cued(&self, range: Range<usize>, cues: u8x16) -> Option<u32> {
-        let step = |all: &[u8]| {
-            Some(cast::<[u8; STEP], [u8x16; 2]>(
-                *all.get(range.start..)?.first_chunk()?,
-            ))
-        };
-        let ([places, more_places], [values, more_values]) =
-            (step(&self.places)?, step(&self.values)?);
-        let same = |places: u8x16, values: u8x16| cues.shuffle(places).simd_eq(values).to_bitmask();
-        let bits = same(places, values) | same(more_places, more_values) << 16;
-        Some(bits & !(u64::MAX << (range.end - range.start).min(STEP)) as u32)
+        let step = |all: &[u8]| Some(u8x16::from_array(*all.get(range.start..)?.first_chunk()?));
+        let same = cues.shuffle(step(&self.places)?).simd_eq(step(&self.values)?);
+        Some(same.to_bitmask() & !(u32::MAX << (range.end - range.start).min(STEP)))
     }
 
     #[inline(always)]

@@ -28,10 +28,7 @@ impl Screen {
         let groups = piece.words.groups();
         // Distances double where each character is a word, and so do the groups.
         self.doublings = piece.words.largest_scale().ilog2();
-        match self.doublings {
-            0 => self.sketch(triggers, groups),
-            _ => self.sketch::<{ 2 * GROUP }>(triggers, groups.as_flattened().as_chunks().0),
-        };
+        self.sketch(triggers, groups);
         self.add_at_signs(triggers, piece);
         self.list_groups(triggers, vector(1 << ALWAYS | u128::from(hidings)));
         self.list_words(triggers, groups);
@@ -50,22 +47,25 @@ impl Screen {
     }
 
     #[inline(never)]
-    fn sketch<const SIZE: usize>(
-        &mut self,
-        triggers: &Triggers,
-        groups: &[[Meaning; SIZE]],
-    ) -> Option<()> {
-        let room = self.sketches.overwrite(REACH + groups.len() + REACH);
+    fn sketch(&mut self, triggers: &Triggers, groups: &[[Meaning; GROUP]]) -> Option<()> {
+        let room = self.sketches.overwrite(REACH + (groups.len() >> self.doublings) + REACH);
         let (room, after) = room.split_last_chunk_mut()?;
         *after = [Sketch::default(); REACH];
         let sketches = triggers.sketches.as_slice();
-        for (group, all) in groups.iter().zip(room.get_mut(REACH..)?) {
-            let add =
-                |all: Sketch, meaning: &Meaning| Some(all.with(sketches.get(meaning.class())?));
-            let mut eights = group.as_chunks::<GROUP>().0.iter();
-            *all = eights.try_fold(Sketch::default(), |all, eight| {
-                eight.iter().try_fold(all, add)
-            })?;
+        let (room, mut all) = (room.get_mut(REACH..)?, Sketch::default());
+        let add = |all: Sketch, meaning: &Meaning| Some(all.with(sketches.get(meaning.class())?));
+        if self.doublings == 0 {
+            for (group, room) in groups.iter().zip(room) {
+                *room = group.iter().try_fold(all, add)?;
+            }
+            return Some(());
+        }
+        for (at, group) in groups.iter().enumerate() {
+            all = group.iter().try_fold(all, add)?;
+            *room.get_mut(at / 2)? = all;
+            if at % 2 == 1 {
+                all = Sketch::default();
+            }
         }
         Some(())
     }

@@ -24,7 +24,8 @@ impl Cues {
     }
 
     fn of_spellings<'a>(words: impl Iterator<Item = &'a [u8]>) -> Cues {
-        Cues::of_bytes(SPELLING, words.map(|word| cue::spelling(key_bytes(word))))
+        let text = |word: &[u8]| std::array::from_fn(|at| word.get(at).copied().unwrap_or(0));
+        Cues::of_bytes(SPELLING, words.map(|word| cue::spelling(text(word), key_bytes(word))))
     }
 
     /// The bytes, given the weights with which keys are hashed.
