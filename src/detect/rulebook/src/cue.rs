@@ -29,7 +29,11 @@ pub const MARK_AFTER: u8 = 15;
 /// The 16 bytes of a word. `tags` are its neighbours' and four more. Then come its first bytes and
 /// key bytes, and the `marks` on each side, of which the nearer one is first.
 #[inline(always)]
-pub fn describe(mut tags: [u8; 16], [text, key_bytes]: [[u8; 8]; 2], marks: [[u8; 2]; 2]) -> [u8; 16] {
+pub fn describe(
+    mut tags: [u8; 16],
+    [text, key_bytes]: [[u8; 8]; 2],
+    marks: [[u8; 2]; 2],
+) -> [u8; 16] {
     let [before, after] =
         marks.map(|[next, beyond]| select_unpredictable(next == b' ', beyond, next));
     [tags[12], tags[13]] = [start(key::key(key_bytes)), spelling(text, key_bytes)];

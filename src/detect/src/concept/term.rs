@@ -99,7 +99,10 @@ impl<'a> Matcher<'a> {
                 memchr::memchr(b'@', self.slice(bytes)).is_some()
             }
         };
-        has_key_word(id) || self.term(id).is_some_and(|term| term.shapes.iter().any(has_shape))
+        has_key_word(id)
+            || self
+                .term(id)
+                .is_some_and(|term| term.shapes.iter().any(has_shape))
     }
 
     /// The words in `range` that may be key words of term `id`.

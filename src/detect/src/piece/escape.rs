@@ -41,13 +41,18 @@ fn repeated(text: &[u8], again: &[u8], character: char) -> Option<(char, usize)>
 #[inline(always)]
 pub(super) fn foreign_char(bytes: u32) -> Option<(char, usize)> {
     let tail = |at: u32| bytes >> (8 * at) & 0x3F;
-    let valid = |code, least, length| Some((char::from_u32(code).filter(|_| code >= least)?, length));
+    let valid =
+        |code, least, length| Some((char::from_u32(code).filter(|_| code >= least)?, length));
     if bytes & 0xC0E0 == 0x80C0 {
         valid((bytes & 0x1F) << 6 | tail(1), 0x80, 2)
     } else if bytes & 0xC0_C0F0 == 0x80_80E0 {
         valid((bytes & 0x0F) << 12 | tail(1) << 6 | tail(2), 0x800, 3)
     } else if bytes & 0xC0C0_C0F8 == 0x8080_80F0 {
-        valid((bytes & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3), 0x1_0000, 4)
+        valid(
+            (bytes & 0x07) << 18 | tail(1) << 12 | tail(2) << 6 | tail(3),
+            0x1_0000,
+            4,
+        )
     } else {
         None
     }

@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use mcp_shield_rulebook::alphabet::{self, Alphabet};
 
-use super::{CAPACITY, PADDED};
 use super::escape::{foreign_char, unescape};
 use super::lanes::{copy, padded};
 use super::special::Specials;
+use super::{CAPACITY, PADDED};
 use crate::branchless::Branchless;
 
 const ESCAPE: char = '\x1B';
@@ -86,17 +86,24 @@ impl Folded {
     /// Where a span of the folded text lies in the raw one.
     pub fn raw_span(&self, span: &Range<usize>) -> Range<usize> {
         let (before, after) = self.shifts_around(span.start);
-        let inside = after.iter().take_while(|(folded, _)| usize::from(*folded) <= span.end);
+        let inside = after
+            .iter()
+            .take_while(|(folded, _)| usize::from(*folded) <= span.end);
         let raw = |at: usize, last: Option<&Shift>| {
-            last.map_or(at, |&(folded, raw)| usize::from(raw) + at - usize::from(folded))
+            last.map_or(at, |&(folded, raw)| {
+                usize::from(raw) + at - usize::from(folded)
+            })
         };
-        raw(span.start, before.last())..raw(span.end.max(span.start), inside.last().or(before.last()))
+        raw(span.start, before.last())
+            ..raw(span.end.max(span.start), inside.last().or(before.last()))
     }
 
     /// Whether a span of the folded text is shorter than it was.
     pub fn has_shrunk(&self, span: &Range<usize>) -> bool {
         let (_, after) = self.shifts_around(span.start);
-        after.first().is_some_and(|&(folded, _)| usize::from(folded) <= span.end)
+        after
+            .first()
+            .is_some_and(|&(folded, _)| usize::from(folded) <= span.end)
     }
 
     /// The first folded position whose raw one is `raw` or later.
@@ -134,6 +141,7 @@ impl Folded {
     }
 
     /// Replaces the content with the folding of `raw`, which must fit in a piece.
+    #[inline(never)]
     pub fn fold(&mut self, raw: &[u8], alphabet: &Alphabet) -> Option<()> {
         self.shifts.clear();
         self.marks.clear();
@@ -174,7 +182,11 @@ impl Folded {
             let (text, count) = (u32::from_le_bytes(folded.0), usize::from(folded.0[3]));
             (text as u8 != b'@' && count != 0).then_some(())?;
             let plain = at.checked_sub(read)?;
-            copy(raw.get(read..)?, bytes.get_mut(written % CAPACITY..)?, plain)?;
+            copy(
+                raw.get(read..)?,
+                bytes.get_mut(written % CAPACITY..)?,
+                plain,
+            )?;
             let is_kept = count > length;
             let room = bytes.get_mut((written + plain) % CAPACITY..)?;
             *room.first_chunk_mut()? = select_unpredictable(is_kept, sent, text).to_le_bytes();
@@ -205,7 +217,9 @@ impl Folded {
     fn fold_one(&mut self, raw: &[u8], at: usize, alphabet: &Alphabet) -> usize {
         let before = self.length;
         let rest = raw.get(at..).unwrap_or_default();
-        let length = match foreign_char(u32::from_le_bytes(padded(rest))) {
+        let length = match foreign_char(u32::from_le_bytes(
+            rest.first_chunk().copied().unwrap_or_else(|| padded(rest)),
+        )) {
             Some((character, length)) => {
                 self.push_folded(character, at..at + length, alphabet);
                 length

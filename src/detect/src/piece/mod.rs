@@ -65,7 +65,10 @@ impl Piece {
         let after = [byte(end)?, byte(end.wrapping_add(1))?];
         Some(u8x16::from_array(cue::describe(
             self.words.tags(word)?,
-            [*self.folded.bytes.get(usize::from(start)..)?.first_chunk()?, key_bytes],
+            [
+                *self.folded.bytes.get(usize::from(start)..)?.first_chunk()?,
+                key_bytes,
+            ],
             [before, after],
         )))
     }

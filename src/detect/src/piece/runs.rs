@@ -80,11 +80,20 @@ impl Runs {
         self.blob = 0..0;
         let mut strides = std::mem::take(&mut self.strides);
         list_strides(bitmap, text.len(), &mut strides);
-        for base in strides.items().iter().map(|&pair| 2 * STRIDE * usize::from(pair)) {
-            let earlier = base.checked_sub(STRIDE).map_or(Some(0), |at| window(bitmap, at))?;
+        for base in strides
+            .items()
+            .iter()
+            .map(|&pair| 2 * STRIDE * usize::from(pair))
+        {
+            let earlier = base
+                .checked_sub(STRIDE)
+                .map_or(Some(0), |at| window(bitmap, at))?;
             let (first, second) = (window(bitmap, base)?, window(bitmap, base + STRIDE)?);
             let before = [earlier, first].map(|bits| bits >> (STRIDE - 1) & 1);
-            let shapes = Shapes::new(u64x2::from_array([first, second]), u64x2::from_array(before));
+            let shapes = Shapes::new(
+                u64x2::from_array([first, second]),
+                u64x2::from_array(before),
+            );
             self.add(text, base, shapes.stride(|[first, _]| first));
             self.add(text, base + STRIDE, shapes.stride(|[_, second]| second));
         }
@@ -121,7 +130,11 @@ impl Runs {
         if spaced != 0 {
             // Three lone digits in a row are numbers, as in a version or a drawing.
             let digits = mask(text, base, |bytes| ByteRange::new(b'0', b'9').holds(bytes));
-            push_positions(&mut self.spaced, spaced & !(digits & digits >> 2 & digits >> 4), base);
+            push_positions(
+                &mut self.spaced,
+                spaced & !(digits & digits >> 2 & digits >> 4),
+                base,
+            );
         }
     }
 }
@@ -141,7 +154,10 @@ fn list_strides(bitmap: &[u8], length: usize, list: &mut Branchless<u16>) -> Opt
         let bytes: &[u8; STRIDE / 8 + 8] = bitmap.get(pair * STRIDE / 4..)?.first_chunk()?;
         let bits = u64x2::from_array([window(bytes, 0)?, window(bytes, STRIDE)?]);
         let shapes = Shapes::new(bits, u64x2::ZERO);
-        list.push_if(pair as u16, any(bytemuck::cast(shapes.long | shapes.spaced)));
+        list.push_if(
+            pair as u16,
+            any(bytemuck::cast(shapes.long | shapes.spaced)),
+        );
     }
     Some(())
 }
@@ -155,7 +171,9 @@ fn mask(text: &[u8], base: usize, test: impl Fn(u8x16) -> u8x16) -> u64 {
 
 #[inline(always)]
 fn is_blob(text: &[u8], base: usize, alphanumeric: u64) -> bool {
-    let is_mark = |bytes: u8x16| bytes.simd_eq(u8x16::splat(b'+')) | bytes.simd_eq(u8x16::splat(b'/'));
+    let is_mark =
+        |bytes: u8x16| bytes.simd_eq(u8x16::splat(b'+')) | bytes.simd_eq(u8x16::splat(b'/'));
     let capitals = || mask(text, base, |bytes| ByteRange::new(b'A', b'Z').holds(bytes)) & OWN;
-    (alphanumeric | mask(text, base, is_mark)) & OWN == OWN && capitals().count_ones() >= BLOB_CAPITALS
+    (alphanumeric | mask(text, base, is_mark)) & OWN == OWN
+        && capitals().count_ones() >= BLOB_CAPITALS
 }

@@ -6,7 +6,7 @@ use mcp_shield_rulebook::key::CONTINUES;
 use super::block::{FOREIGN, LATIN, Masks};
 use super::positions::write_positions;
 use super::words::{Arrays, BLOCKS};
-use super::{Folded, PADDED, Words};
+use super::{Folded, Words};
 use crate::bits::ones;
 use crate::dictionary::Dictionary;
 
@@ -104,10 +104,11 @@ impl Words {
             }
             let is_open = ((starts | further) & !strays) >> 63;
             continued = at + is_open as usize;
-            // Nor may a letter cling to a character. The next block's further bytes come later.
-            let clinging = arrays.masks(at)?.alphanumeric & follows_foreign;
-            arrays.cut(at, clinging)?;
-            *arrays.key_byte(64 * (at + 1))? &= !(CONTINUES * is_open as u8);
+            // Nor may a letter cling to a character, in this block or from the next.
+            arrays.cut(at, arrays.letters(at)? & follows_foreign)?;
+            if arrays.letters(at + 1)? & is_open != 0 {
+                arrays.cut(at + 1, 1)?;
+            }
             arrays.add_starts(at, starts)?;
             *arrays.scales.get_mut(at)? = 1 + u8::from(starts != 0);
             all_starts |= starts;
@@ -121,16 +122,26 @@ impl Arrays {
     #[inline(always)]
     fn masks(&self, block: usize) -> Option<Masks> {
         Some(Masks {
-            alphanumeric: u64::from_le_bytes(*self.alphanumerics.get(block)?),
+            alphanumeric: self.letters(block)?,
             small: *self.small.get(block)?,
         })
+    }
+
+    /// A bit for each ASCII letter or digit of a block.
+    #[inline(always)]
+    fn letters(&self, block: usize) -> Option<u64> {
+        self.alphanumerics
+            .get(block)
+            .copied()
+            .map(u64::from_le_bytes)
     }
 
     /// Starts a word at each of `letters` in a block, although the byte before is part of one.
     #[inline(always)]
     fn cut(&mut self, block: usize, letters: u64) -> Option<()> {
+        let keys: &mut [u8; 64] = bytemuck::cast_mut(self.keys.get_mut(block)?);
         for at in ones(letters) {
-            *self.key_byte(64 * block + at)? &= !CONTINUES;
+            *keys.get_mut(at)? &= !CONTINUES;
         }
         self.add_starts(block, letters)
     }
@@ -140,10 +151,5 @@ impl Arrays {
         let bits = self.start_bits.get_mut(block)?;
         *bits = (u64::from_le_bytes(*bits) | starts).to_le_bytes();
         Some(())
-    }
-
-    #[inline(always)]
-    fn key_byte(&mut self, at: usize) -> Option<&mut u8> {
-        bytemuck::cast_mut::<_, [u8; PADDED]>(&mut self.keys).get_mut(at)
     }
 }

@@ -169,7 +169,10 @@ impl Words {
     #[inline]
     pub fn first_from(&self, at: usize) -> usize {
         let (arrays, at) = (&*self.arrays, at.min(self.start(self.count)));
-        let block = arrays.words_before.get(at / 64).zip(arrays.start_bits.get(at / 64));
+        let block = arrays
+            .words_before
+            .get(at / 64)
+            .zip(arrays.start_bits.get(at / 64));
         block.map_or(self.count, |(&before, &bits)| {
             let earlier = u64::from_le_bytes(bits) & !(u64::MAX << (at % 64));
             usize::from(before) + earlier.count_ones() as usize

@@ -21,8 +21,8 @@ pub(super) struct Opener {
 
 /// Each opener stands here once for each of its cues.
 pub(super) struct Openers {
-    /// For each class, where those start that are always worth trying, and where the others do.
-    starts: Vec<u32>,
+    /// For each class, where its own start, how many are always worth trying, and how many follow.
+    classes: Vec<(u32, [u16; 2])>,
     all: Vec<Opener>,
     places: Vec<u8>,
     values: Vec<u8>,
@@ -40,7 +40,7 @@ impl Openers {
         let numbers = index.class_openers.iter().flatten();
         let count = numbers.flat_map(|&number| listed(number)).count();
         let mut openers = Openers {
-            starts: Vec::with_capacity(2 * index.class_profiles.len() + 1),
+            classes: Vec::with_capacity(index.class_profiles.len()),
             all: Vec::with_capacity(count),
             places: Vec::with_capacity(count + STEP),
             values: Vec::with_capacity(count + STEP),
@@ -48,8 +48,9 @@ impl Openers {
         let mut rest = index.cues.as_slice();
         for numbers in index.class_openers.iter() {
             let cues = rest.split_off(..numbers.len()).unwrap_or_default();
-            for wanted in [true, false] {
-                openers.starts.push(openers.all.len() as u32);
+            let start = openers.all.len() as u32;
+            let counts = [true, false].map(|wanted| {
+                let before = openers.all.len();
                 for (&number, &[place, value]) in numbers.iter().zip(cues) {
                     for opener in listed(number).filter(|&opener| always(opener) == wanted) {
                         openers.all.push(opener);
@@ -57,9 +58,10 @@ impl Openers {
                         openers.values.push(value);
                     }
                 }
-            }
+                (openers.all.len() - before) as u16
+            });
+            openers.classes.push((start, counts));
         }
-        openers.starts.push(openers.all.len() as u32);
         // A step reads past the last cue.
         openers.places.extend([0; STEP]);
         openers.values.extend([0; STEP]);
@@ -69,16 +71,18 @@ impl Openers {
     /// Where a word's openers stand.
     #[inline(always)]
     pub fn range(&self, meaning: Meaning, is_screened: bool) -> Option<Range<usize>> {
-        let &[always, screened, end] = self.starts.get(2 * meaning.class()..)?.first_chunk()?;
-        // A choice between two loads would wait for `is_screened` before it starts on either.
-        Some(always as usize..(screened + (end - screened) * u32::from(is_screened)) as usize)
+        let &(start, [always, others]) = self.classes.get(meaning.class())?;
+        let count = usize::from(always) + usize::from(others) * usize::from(is_screened);
+        Some(start as usize..start as usize + count)
     }
 
     /// A bit for each of the first [`STEP`] openers in `range` whose cue is among a word's `cues`.
     #[inline(always)]
     pub fn cued(&self, range: Range<usize>, cues: u8x16) -> Option<u32> {
         let step = |all: &[u8]| Some(u8x16::from_array(*all.get(range.start..)?.first_chunk()?));
-        let same = cues.shuffle(step(&self.places)?).simd_eq(step(&self.values)?);
+        let same = cues
+            .shuffle(step(&self.places)?)
+            .simd_eq(step(&self.values)?);
         Some(same.to_bitmask() & !(u32::MAX << (range.end - range.start).min(STEP)))
     }
 

@@ -14,7 +14,7 @@ use crate::piece::{Piece, any};
 pub(super) struct Screen {
     /// 1 if each two groups count as one, else 0.
     doublings: u32,
-    /// The sketch of each group, with [`REACH`] empty ones at each end.
+    /// The sketch of each group, with [`REACH`] empty ones at each end and more to fill an eight.
     sketches: Branchless<Sketch>,
     /// The bits in reach of each group.
     in_reach: Branchless<u8x16>,
@@ -30,7 +30,8 @@ impl Screen {
         self.doublings = piece.words.largest_scale().ilog2();
         self.sketch(triggers, groups);
         self.add_at_signs(triggers, piece);
-        self.list_groups(triggers, vector(1 << ALWAYS | u128::from(hidings)));
+        self.reach(triggers, vector(1 << ALWAYS | u128::from(hidings)));
+        self.list_groups();
         self.list_words(triggers, groups);
     }
 
@@ -48,11 +49,13 @@ impl Screen {
 
     #[inline(never)]
     fn sketch(&mut self, triggers: &Triggers, groups: &[[Meaning; GROUP]]) -> Option<()> {
-        let room = self.sketches.overwrite(REACH + (groups.len() >> self.doublings) + REACH);
-        let (room, after) = room.split_last_chunk_mut()?;
-        *after = [Sketch::default(); REACH];
-        let sketches = triggers.sketches.as_slice();
-        let (room, mut all) = (room.get_mut(REACH..)?, Sketch::default());
+        let count = groups.len() >> self.doublings;
+        let room = self
+            .sketches
+            .overwrite(REACH + count.next_multiple_of(8) + REACH);
+        let (room, after) = room.get_mut(REACH..)?.split_at_mut_checked(count)?;
+        after.fill(Sketch::default());
+        let (sketches, mut all) = (triggers.sketches.as_slice(), Sketch::default());
         let add = |all: Sketch, meaning: &Meaning| Some(all.with(sketches.get(meaning.class())?));
         if self.doublings == 0 {
             for (group, room) in groups.iter().zip(room) {
@@ -94,18 +97,36 @@ impl Screen {
     }
 
     #[inline(never)]
-    fn list_groups(&mut self, triggers: &Triggers, everywhere: u8x16) {
+    fn reach(&mut self, triggers: &Triggers, everywhere: u8x16) {
         let windows = self.sketches.items().array_windows::<{ 2 * REACH + 1 }>();
-        let in_reach = self.in_reach.overwrite(windows.len());
-        let (mut passed, looked_for) = (self.groups.fill(windows.len()), triggers.looked_for);
-        for (group, (near, in_reach)) in windows.zip(in_reach).enumerate() {
+        let (in_reach, looked_for) = (self.in_reach.overwrite(windows.len()), triggers.looked_for);
+        for (near, in_reach) in windows.zip(&mut *in_reach) {
             let found = near
                 .iter()
                 .zip(looked_for)
                 .map(|(sketch, bits)| sketch.has & bits);
             *in_reach = found.fold(everywhere, |all, bits| all | bits);
-            passed.push_if(group as u16, any(near[REACH].wants & *in_reach));
         }
+    }
+
+    #[inline(never)]
+    fn list_groups(&mut self) -> Option<()> {
+        let (sketches, in_reach) = (self.sketches.items().get(REACH..)?, self.in_reach.items());
+        let mut passed = self.groups.fill(in_reach.len());
+        let eights = sketches
+            .as_chunks::<8>()
+            .0
+            .iter()
+            .zip(in_reach.as_chunks::<8>().0);
+        for (first, (sketches, in_reach)) in (0..).step_by(8).zip(eights) {
+            let mut found = *in_reach;
+            found
+                .iter_mut()
+                .zip(sketches)
+                .for_each(|(found, sketch)| *found &= sketch.wants);
+            passed.push_ones(not_empty(found), first);
+        }
+        Some(())
     }
 
     #[inline(never)]

@@ -24,7 +24,17 @@ pub(super) fn choose_anchor(
         let others = (0..).zip(&terms).filter(move |&(step, _)| step != anchor);
         let keyed = others.filter(|(_, it)| it.term.shapes.iter().all(Shape::has_key));
         keyed
-            .filter_map(|(step, &it)| Some((need(alternative, &terms, (anchor, step), reads_back && step < anchor)?, it)))
+            .filter_map(|(step, &it)| {
+                Some((
+                    need(
+                        alternative,
+                        &terms,
+                        (anchor, step),
+                        reads_back && step < anchor,
+                    )?,
+                    it,
+                ))
+            })
             .collect::<Vec<_>>()
     };
     let of_words = (0_u8..)
@@ -32,7 +42,11 @@ pub(super) fn choose_anchor(
         .filter(|(_, it)| it.term.shapes.is_empty());
     // Reading back misses a very long URL, so it must not make an anchor look better.
     let choices = of_words.map(|(anchor, resolved)| {
-        let chance = needs(anchor, false).iter().map(chance).min().unwrap_or(EVERY_WORD);
+        let chance = needs(anchor, false)
+            .iter()
+            .map(chance)
+            .min()
+            .unwrap_or(EVERY_WORD);
         let passing = u128::from(resolved.frequency) * u128::from(chance);
         ((passing, resolved.frequency), anchor)
     });
@@ -58,7 +72,12 @@ fn chance((need, resolved): &(Need, &Resolved)) -> u64 {
 }
 
 /// How far from the key word of `anchor` that of `step` can be, if there is a limit.
-fn need(alternative: &Alternative, terms: &[&Resolved], (anchor, step): (u8, u8), reads_back: bool) -> Option<Need> {
+fn need(
+    alternative: &Alternative,
+    terms: &[&Resolved],
+    (anchor, step): (u8, u8),
+    reads_back: bool,
+) -> Option<Need> {
     let (anchor, step) = (usize::from(anchor), usize::from(step));
     let term = alternative.steps.get(step)?.term;
     let (first, last) = (anchor.min(step), anchor.max(step));

@@ -25,7 +25,10 @@ impl Cues {
 
     fn of_spellings<'a>(words: impl Iterator<Item = &'a [u8]>) -> Cues {
         let text = |word: &[u8]| std::array::from_fn(|at| word.get(at).copied().unwrap_or(0));
-        Cues::of_bytes(SPELLING, words.map(|word| cue::spelling(text(word), key_bytes(word))))
+        Cues::of_bytes(
+            SPELLING,
+            words.map(|word| cue::spelling(text(word), key_bytes(word))),
+        )
     }
 
     /// The bytes, given the weights with which keys are hashed.
