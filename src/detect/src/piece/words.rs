@@ -65,7 +65,7 @@ impl Words {
         self.count
     }
 
-    #[inline]
+    #[cfg(test)]
     pub fn starts(&self) -> &[u16] {
         self.arrays.starts.get(..self.count).unwrap_or_default()
     }

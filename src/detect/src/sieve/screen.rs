@@ -8,7 +8,7 @@ use super::triggers::{Sketch, Triggers, vector};
 use crate::branchless::Branchless;
 use crate::credential::AT_SIGN_WITHIN;
 use crate::dictionary::Meaning;
-use crate::piece::{Piece, any};
+use crate::piece::Piece;
 
 #[derive(Default)]
 pub(super) struct Screen {
