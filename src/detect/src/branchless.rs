@@ -29,9 +29,7 @@ impl<T: Copy + Default> Branchless<T> {
     /// Goes on with the list, in the same way.
     #[inline(always)]
     pub fn extend(&mut self, offered: usize) -> Filler<'_, T> {
-        if self.room.len() < self.count + offered {
-            self.grow(offered);
-        }
+        self.reserve(offered);
         Filler {
             room: &mut self.room,
             count: self.count,
@@ -51,9 +49,7 @@ impl<T: Copy + Default> Branchless<T> {
         item: impl Fn(u32) -> T,
     ) -> Option<()> {
         const MOST: usize = u64::BITS as usize;
-        if self.room.len() < self.count + MOST {
-            self.grow(MOST);
-        }
+        self.reserve(MOST);
         let room = self.room.get_mut(self.count..)?.first_chunk_mut::<MOST>()?;
         self.count += bits.count_ones() as usize;
         for round in room.as_chunks_mut::<ROUND>().0 {
@@ -65,11 +61,6 @@ impl<T: Copy + Default> Branchless<T> {
             }
         }
         Some(())
-    }
-
-    #[cold]
-    fn grow(&mut self, more: usize) {
-        self.room.resize(self.count + more, T::default());
     }
 
     #[inline(always)]
@@ -100,6 +91,18 @@ impl<T: Copy + Default> Branchless<T> {
     #[inline(always)]
     pub fn items(&self) -> &[T] {
         self.room.get(..self.count).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn reserve(&mut self, more: usize) {
+        if self.room.len() < self.count + more {
+            self.grow(more);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) {
+        self.room.resize(self.count + more, T::default());
     }
 }
 

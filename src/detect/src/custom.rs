@@ -10,7 +10,7 @@ use wide::u8x16;
 
 use crate::budget::Budget;
 use crate::pattern::PatternRule;
-use crate::piece::load;
+use crate::piece::{Folded, load};
 use crate::{RuleError, RuleSpec};
 
 /// The bytes of a literal that the vector filter compares, and so the least that it must have.
@@ -95,11 +95,16 @@ impl CustomRules {
         })
     }
 
-    /// Calls `found` with the rule and the span of each literal in `text`.
-    pub fn find(&self, text: &[u8], budget: &Budget, mut found: impl FnMut(usize, Range<usize>)) {
-        let longest = self.literals.max_pattern_len();
+    /// Calls `found` with the rule and the span of each literal in `folded`.
+    pub fn find(
+        &self,
+        folded: &Folded,
+        budget: &Budget,
+        mut found: impl FnMut(usize, Range<usize>),
+    ) {
+        let (text, longest) = (folded.text(), self.literals.max_pattern_len());
         for block in (0..text.len()).step_by(16) {
-            let candidates = self.filter.candidates(text, block);
+            let candidates = self.filter.candidates(folded.padded(), block);
             if candidates == 0 {
                 continue;
             }

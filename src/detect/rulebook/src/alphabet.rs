@@ -13,8 +13,8 @@ pub struct Folded(pub [u8; 4]);
 impl Folded {
     /// A letter of a script that has no Latin reading. It stays, and is a word of its own.
     pub const KEPT: Folded = Folded([0, 0, 0, u8::MAX]);
-    /// A character that takes no room on a screen.
-    pub const INVISIBLE: Folded = Folded([0; 4]);
+    /// A character that takes no room on a screen. An accent also folds to nothing, but shows.
+    pub const INVISIBLE: Folded = Folded([u8::MAX, 0, 0, 0]);
 
     /// The text that takes the character's place, unless it is kept.
     #[inline]

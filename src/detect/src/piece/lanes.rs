@@ -4,13 +4,14 @@ use wide::{u8x16, u16x8};
 
 use crate::bits::ones;
 
-/// The 16 bytes at `at`, with zeros for those past the end.
+/// The 16 bytes at `at`, or zeros if there are fewer.
 #[inline(always)]
 pub(crate) fn load(bytes: &[u8], at: usize) -> u8x16 {
     let rest = bytes.get(at..).unwrap_or_default();
-    u8x16::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)))
+    u8x16::from_array(rest.first_chunk().copied().unwrap_or_default())
 }
 
+/// The first `N` bytes, with zeros for those that are missing.
 #[inline(never)]
 pub(super) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     let mut padded = [0; N];

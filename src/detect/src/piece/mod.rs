@@ -3,6 +3,7 @@
 mod block;
 mod escape;
 mod fold;
+mod folded;
 mod lanes;
 mod positions;
 mod runs;
@@ -17,7 +18,7 @@ use wide::u8x16;
 
 use crate::tables::Tables;
 pub(crate) use escape::unescape;
-pub(crate) use fold::{Folded, Mark, Marked};
+pub(crate) use folded::{Folded, Mark, Marked};
 pub(crate) use lanes::{ByteRange, any, load, moved_on, shifted};
 pub(crate) use runs::{LONG_RUN, Runs};
 pub(crate) use words::Words;
@@ -49,10 +50,9 @@ impl Piece {
         self.is_cut = raw.len() >= OWNED + MARGIN;
         self.folded.fold(raw, &tables.book.alphabet);
         self.words.split(&mut self.folded, &tables.dictionary);
-        self.runs.find(
-            self.folded.text(),
-            self.words.arrays.alphanumerics.as_flattened(),
-        );
+        let bitmaps = [&self.words.arrays.alphanumerics, &self.words.arrays.small];
+        self.runs
+            .find(&self.folded, bitmaps.map(|bits| bits.as_flattened()));
     }
 
     /// The bytes that a phrase's [`cue`] may ask for at a word.

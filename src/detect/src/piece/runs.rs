@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use wide::{u8x16, u64x2};
 
-use crate::branchless::Branchless;
-
 use super::lanes::{ByteRange, any, load, push_positions};
+use super::{CAPACITY, Folded, PADDED};
+use crate::branchless::Branchless;
 
 /// This many letters and digits in a row may be an encoding or a credential.
 pub(crate) const LONG_RUN: usize = 16;
@@ -71,15 +71,17 @@ impl Shapes<u64x2> {
 }
 
 impl Runs {
-    /// Replaces the content with the runs of `text`, given a bit for each of its letters and digits.
+    /// Replaces the content with the runs of `folded`, given a bit for each of its letters and
+    /// digits, and one for each of those that is no capital.
     #[inline(never)]
-    pub(super) fn find(&mut self, text: &[u8], bitmap: &[u8]) -> Option<()> {
+    pub(super) fn find(&mut self, folded: &Folded, [bitmap, small]: [&[u8]; 2]) -> Option<()> {
         self.long.clear();
         self.probes.clear();
         self.spaced.clear();
         self.blob = 0..0;
         let mut strides = std::mem::take(&mut self.strides);
-        list_strides(bitmap, text.len(), &mut strides);
+        list_strides(bitmap, folded.text().len(), &mut strides);
+        let text = folded.padded();
         for base in strides
             .items()
             .iter()
@@ -94,8 +96,18 @@ impl Runs {
                 u64x2::from_array([first, second]),
                 u64x2::from_array(before),
             );
-            self.add(text, base, shapes.stride(|[first, _]| first));
-            self.add(text, base + STRIDE, shapes.stride(|[_, second]| second));
+            self.add(
+                text,
+                base,
+                window(small, base)?,
+                shapes.stride(|[first, _]| first),
+            );
+            self.add(
+                text,
+                base + STRIDE,
+                window(small, base + STRIDE)?,
+                shapes.stride(|[_, second]| second),
+            );
         }
         self.strides = strides;
         Some(())
@@ -104,8 +116,9 @@ impl Runs {
     #[inline(always)]
     fn add(
         &mut self,
-        text: &[u8],
+        text: &[u8; PADDED],
         base: usize,
+        small: u64,
         Shapes {
             alphanumeric,
             starts,
@@ -113,7 +126,7 @@ impl Runs {
             spaced,
         }: Shapes<u64>,
     ) {
-        if is_blob(text, base, alphanumeric) {
+        if is_blob(text, base, alphanumeric, small) {
             let start = if self.blob.end == base {
                 self.blob.start
             } else {
@@ -121,8 +134,7 @@ impl Runs {
             };
             self.blob = start..base + STRIDE;
             if self.blob.len() > BLOB_STRIDES * STRIDE {
-                let first_long = long & long.wrapping_neg();
-                return push_positions(&mut self.probes, first_long, base);
+                return push_positions(&mut self.probes, long & long.wrapping_neg(), base);
             }
         }
         push_positions(&mut self.long, long & starts, base);
@@ -164,16 +176,15 @@ fn list_strides(bitmap: &[u8], length: usize, list: &mut Branchless<u16>) -> Opt
 
 /// A bit for each of the 64 bytes from `base` on that `test` picks.
 #[inline(always)]
-fn mask(text: &[u8], base: usize, test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let quarter = |at| u64::from(test(load(text, base + at)).to_bitmask()) << at;
+fn mask(text: &[u8; PADDED], base: usize, test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let quarter = |at| u64::from(test(load(text, base % CAPACITY + at)).to_bitmask()) << at;
     quarter(0) | quarter(16) | quarter(32) | quarter(48)
 }
 
 #[inline(always)]
-fn is_blob(text: &[u8], base: usize, alphanumeric: u64) -> bool {
+fn is_blob(text: &[u8; PADDED], base: usize, alphanumeric: u64, small: u64) -> bool {
     let is_mark =
         |bytes: u8x16| bytes.simd_eq(u8x16::splat(b'+')) | bytes.simd_eq(u8x16::splat(b'/'));
-    let capitals = || mask(text, base, |bytes| ByteRange::new(b'A', b'Z').holds(bytes)) & OWN;
-    (alphanumeric | mask(text, base, is_mark)) & OWN == OWN
-        && capitals().count_ones() >= BLOB_CAPITALS
+    (alphanumeric & !small & OWN).count_ones() >= BLOB_CAPITALS
+        && (alphanumeric | mask(text, base, is_mark)) & OWN == OWN
 }

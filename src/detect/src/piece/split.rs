@@ -57,7 +57,7 @@ impl Words {
         for at in 0..blocks.len().min(BLOCKS) {
             let (masks, is_foreign) = latin.block(blocks.get(at)?, arrays.keys.get_mut(at)?);
             *arrays.alphanumerics.get_mut(at)? = masks.alphanumeric.to_le_bytes();
-            *arrays.small.get_mut(at)? = masks.small;
+            *arrays.small.get_mut(at)? = masks.small.to_le_bytes();
             *arrays.start_bits.get_mut(at)? = masks.starts(previous).to_le_bytes();
             foreign.push_if(at as u16, is_foreign);
             rising.push_if(at as u16, masks.rises(previous) != 0);
@@ -123,7 +123,7 @@ impl Arrays {
     fn masks(&self, block: usize) -> Option<Masks> {
         Some(Masks {
             alphanumeric: self.letters(block)?,
-            small: *self.small.get(block)?,
+            small: u64::from_le_bytes(*self.small.get(block)?),
         })
     }
 

@@ -6,7 +6,7 @@ use mcp_shield_rulebook::key::{CONTINUES, key, key_byte, tag};
 
 use super::block::{FOREIGN, LATIN};
 use super::special::Specials;
-use super::{LONG_RUN, Piece};
+use super::{LONG_RUN, Mark, Piece};
 use crate::tables::Tables;
 
 fn texts(alphabet: &[&[u8]]) -> impl Iterator<Item = Vec<u8>> {
@@ -194,5 +194,23 @@ fn folding_agrees_with_the_alphabet_and_maps_back() {
             let first = (0..).find(|&folded| piece.folded.raw_span(&(folded..folded)).start >= at);
             assert_eq!(Some(piece.folded.position_from(at)), first);
         }
+    }
+}
+
+#[test]
+fn an_invisible_character_leaves_a_mark_and_an_accent_none() {
+    let (tables, mut piece) = (Tables::built_in().unwrap(), Piece::default());
+    // The end of a text is folded by other code than the rest.
+    for tail in [0, 200] {
+        let text = format!("e\u{301}a\u{200B}b\u{FF20}{}", " ".repeat(tail));
+        piece.fill(text.as_bytes(), &tables);
+        let marks: Vec<_> = piece
+            .folded
+            .marks
+            .iter()
+            .map(|it| (it.at, it.mark))
+            .collect();
+        assert_eq!(marks, [(2, Mark::Invisible('\u{200B}')), (3, Mark::Symbol)]);
+        assert_eq!(piece.folded.text().trim_ascii(), b"eab@");
     }
 }

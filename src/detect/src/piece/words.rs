@@ -33,7 +33,7 @@ pub(super) struct Arrays {
     /// A bit for each ASCII letter or digit.
     pub alphanumerics: [[u8; 8]; BLOCKS + 2],
     /// A bit for each of those that is no capital.
-    pub small: [u64; BLOCKS],
+    pub small: [[u8; 8]; BLOCKS + 2],
     /// A bit for each start of a word.
     pub start_bits: [[u8; 8]; BLOCKS],
     /// For each block, what [`Words::scale`] says.

@@ -9,6 +9,7 @@ use wide::u8x16;
 
 use super::codec::{Codec, Decoder};
 use super::{Layer, Revealer, is_textual};
+use crate::bits::ones;
 use crate::piece::{ByteRange, load, shifted};
 
 /// Each byte that cannot be text adds this much doubt, and each other byte takes one away.
@@ -106,22 +107,29 @@ impl Prober {
     }
 }
 
+/// Takes `probes` up to one that may be text, and gives its place, encoding and alignments.
+#[inline(never)]
+fn next_text(text: &[u8], probes: &mut &[u16]) -> Option<(usize, Codec, u32)> {
+    let prober = *std::hint::black_box(&PROBER);
+    let (taken, found) = (1..).zip(*probes).find_map(|(taken, &at)| {
+        let (codec, alignments) = prober.probe(load(text, at.into()));
+        (alignments != 0).then_some((taken, (at.into(), codec, alignments)))
+    })?;
+    probes.split_off(..taken)?;
+    Some(found)
+}
+
 impl Revealer<'_> {
     #[inline(never)]
     pub(super) fn encodings(&self, layer: &mut Layer) {
         let (text, runs) = (self.text(), &self.piece.runs);
         self.budget.spend(PROBE_COST * runs.probes.len());
-        let (mut done, prober) = (0, *std::hint::black_box(&PROBER));
-        for at in runs.probes.iter().map(|&at| usize::from(at)) {
-            let (codec, mut alignments) = prober.probe(load(text, at));
-            while alignments != 0 && at >= done {
-                done = self.decode(
-                    codec,
-                    at + alignments.trailing_zeros() as usize,
-                    done,
-                    layer,
-                );
-                alignments &= alignments - 1;
+        let (mut done, mut probes) = (0, runs.probes.as_slice());
+        while let Some((at, codec, alignments)) = next_text(text, &mut probes) {
+            for alignment in ones(alignments.into()) {
+                if at >= done {
+                    done = self.decode(codec, at + alignment, done, layer);
+                }
             }
         }
         done = 0;

@@ -47,6 +47,7 @@ impl Screen {
         move |word| groups.get(usize::from(word) >> shift).copied()
     }
 
+    /// Gathers the bits that each group has and wants.
     #[inline(never)]
     fn sketch(&mut self, triggers: &Triggers, groups: &[[Meaning; GROUP]]) -> Option<()> {
         let count = groups.len() >> self.doublings;
@@ -55,19 +56,20 @@ impl Screen {
             .overwrite(REACH + count.next_multiple_of(8) + REACH);
         let (room, after) = room.get_mut(REACH..)?.split_at_mut_checked(count)?;
         after.fill(Sketch::default());
-        let (sketches, mut all) = (triggers.sketches.as_slice(), Sketch::default());
+        let (sketches, empty) = (triggers.sketches.as_slice(), Sketch::default());
         let add = |all: Sketch, meaning: &Meaning| Some(all.with(sketches.get(meaning.class())?));
         if self.doublings == 0 {
             for (group, room) in groups.iter().zip(room) {
-                *room = group.iter().try_fold(all, add)?;
+                *room = group.iter().try_fold(empty, add)?;
             }
-            return Some(());
-        }
-        for (at, group) in groups.iter().enumerate() {
-            all = group.iter().try_fold(all, add)?;
-            *room.get_mut(at / 2)? = all;
-            if at % 2 == 1 {
-                all = Sketch::default();
+        } else {
+            // Sixteen words in one step would need more registers than there are.
+            let mut all = empty;
+            for (at, group) in groups.iter().enumerate() {
+                all = group
+                    .iter()
+                    .try_fold(if at % 2 == 0 { empty } else { all }, add)?;
+                *room.get_mut(at / 2)? = all;
             }
         }
         Some(())
@@ -96,6 +98,7 @@ impl Screen {
         Some(())
     }
 
+    /// Gathers the bits that are in reach of each group, besides those that are `everywhere`.
     #[inline(never)]
     fn reach(&mut self, triggers: &Triggers, everywhere: u8x16) {
         let windows = self.sketches.items().array_windows::<{ 2 * REACH + 1 }>();
@@ -109,6 +112,7 @@ impl Screen {
         }
     }
 
+    /// Lists the groups that want a bit in their reach.
     #[inline(never)]
     fn list_groups(&mut self) -> Option<()> {
         let (sketches, in_reach) = (self.sketches.items().get(REACH..)?, self.in_reach.items());
@@ -129,6 +133,7 @@ impl Screen {
         Some(())
     }
 
+    /// Lists the words in those that do.
     #[inline(never)]
     fn list_words(&mut self, triggers: &Triggers, groups: &[[Meaning; GROUP]]) -> Option<()> {
         let (listed, in_reach) = (self.groups.items(), self.in_reach.items());

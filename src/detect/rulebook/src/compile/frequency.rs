@@ -1,4 +1,5 @@
-//! Estimates how often ordinary text holds a word. It decides speed only, never a verdict.
+//! Estimates how often ordinary text holds a word. It decides from which term a rule is matched,
+//! and so speed.
 
 use std::collections::{BTreeSet, HashMap};
 

@@ -45,7 +45,7 @@ impl<'r> Reading<'_, 'r, '_> {
         let Some(custom) = self.pass.custom else {
             return;
         };
-        custom.find(self.piece.folded.text(), self.pass.budget, |index, span| {
+        custom.find(&self.piece.folded, self.pass.budget, |index, span| {
             custom
                 .rules
                 .get(index)
