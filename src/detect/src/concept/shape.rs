@@ -95,13 +95,17 @@ impl Matcher<'_> {
         self.words.start(word + usize::from(MAX_NAME_WORDS)) >= end
     }
 
-    fn url(&self, word: usize) -> Option<Range<usize>> {
+    pub(super) fn may_start_url(&self, word: usize) -> bool {
         let start = self.words.start(word);
         let end = self.words.end_from(start);
         let is_www = self.slice(start..end + 1).eq_ignore_ascii_case(b"www.");
+        is_www || self.after(end).starts_with(b"://")
+    }
+
+    fn url(&self, word: usize) -> Option<Range<usize>> {
+        let start = self.words.start(word);
         let is_listed = |term| self.keyed_at(term, word, &mut |_| true);
-        let is_url = is_www || self.after(end).starts_with(b"://");
-        (is_url && self.tables.book.url_start.is_some_and(is_listed))
+        (self.may_start_url(word) && self.tables.book.url_start.is_some_and(is_listed))
             .then(|| self.token(start, b"-._~:/?#@!$&*+,;=%{}"))
     }
 

@@ -91,15 +91,18 @@ impl<'a> Matcher<'a> {
     /// its `@`.
     #[inline]
     pub(super) fn may_hold(&self, id: u16, range: Range<usize>) -> bool {
-        let has_key_word = |id| self.key_words(id, range.clone()).next().is_some();
+        let key_words = |id| self.key_words(id, range.clone());
         let has_shape = |shape: &Shape| match shape {
-            Shape::Url => self.tables.book.url_start.is_some_and(has_key_word),
+            Shape::Url => {
+                let mut schemes = self.tables.book.url_start.into_iter().flat_map(key_words);
+                schemes.any(|word| self.may_start_url(word))
+            }
             _ => {
                 let bytes = self.words.start(range.start)..self.words.start(range.end);
                 memchr::memchr(b'@', self.slice(bytes)).is_some()
             }
         };
-        has_key_word(id)
+        key_words(id).next().is_some()
             || self
                 .term(id)
                 .is_some_and(|term| term.shapes.iter().any(has_shape))
@@ -127,17 +130,11 @@ impl<'a> Matcher<'a> {
         let fits_bare_word =
             |shape: &Shape| matches!(shape, Shape::Word | Shape::Number | Shape::Capitals);
         let skips_bare_words = !term.shapes.iter().any(fits_bare_word);
-        let is_wide = |shape: &Shape| matches!(shape, Shape::Punctuation(marks) if marks.len() > 1);
-        let skips_narrow_gaps = term.shapes.iter().all(is_wide);
-        let is_narrow = |word| {
-            self.text
-                .get(self.words.start(word).wrapping_sub(2))
-                .is_some_and(u8::is_ascii_alphanumeric)
-        };
+        if self.lacks_punctuation(term, &firsts) {
+            return false;
+        }
         firsts
-            .filter(|&word| {
-                !(skips_narrow_gaps && is_narrow(word) || skips_bare_words && self.is_bare(word))
-            })
+            .filter(|&word| !(skips_bare_words && self.is_bare(word)))
             .any(|word| {
                 let gap = self.gap_before(word);
                 self.budget.spend(COMPARISON_COST / 2 * term.shapes.len())
@@ -147,6 +144,27 @@ impl<'a> Matcher<'a> {
                         .filter_map(|shape| self.shape(shape, word, gap.clone()))
                         .any(&mut *accept)
             })
+    }
+
+    /// Whether the shapes of `term` are all punctuation, of which none precedes any of `words`.
+    #[inline]
+    fn lacks_punctuation(&self, term: &Term, words: &Range<usize>) -> bool {
+        let start = words
+            .start
+            .checked_sub(1)
+            .map_or(0, |word| self.words.start(word));
+        let bytes = self.slice(start..self.words.start(words.end.saturating_sub(1)));
+        let occurs = |marks: &[u8]| {
+            self.budget.spend(bytes.len() / 16);
+            let mut firsts = marks
+                .first()
+                .into_iter()
+                .flat_map(|&it| memchr::memchr_iter(it, bytes));
+            firsts.any(|at| bytes.get(at..).is_some_and(|rest| rest.starts_with(marks)))
+        };
+        let is_lacking =
+            |shape: &Shape| matches!(shape, Shape::Punctuation(marks) if !occurs(marks.as_bytes()));
+        term.shapes.iter().all(is_lacking)
     }
 
     /// Whether a word without a capital stands between two others, with one space on each side.
