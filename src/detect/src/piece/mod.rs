@@ -1,5 +1,6 @@
 //! A stretch of text that is small enough to fold and split in fixed buffers.
 
+mod arrays;
 mod block;
 mod escape;
 mod fold;

@@ -26,7 +26,7 @@ pub(crate) struct Runs {
     pub probes: Vec<u16>,
     /// Places from which several words of one or two characters follow.
     pub spaced: Vec<u16>,
-    /// The pairs of strides that have any of these.
+    /// The pairs of strides that may have any of these.
     strides: Branchless<u16>,
     /// The latest strides in a row that looked like a blob.
     blob: Range<usize>,
@@ -60,12 +60,13 @@ impl Shapes<u64x2> {
     }
 
     #[inline(always)]
-    fn stride(self, pick: impl Fn([u64; 2]) -> u64) -> Shapes<u64> {
+    fn stride(self, lane: usize) -> Shapes<u64> {
+        let own = |bits: u64x2| bits.to_array().get(lane).map_or(0, |bits| bits & OWN);
         Shapes {
-            alphanumeric: pick(self.alphanumeric.to_array()),
-            starts: pick(self.starts.to_array()),
-            long: pick(self.long.to_array()) & OWN,
-            spaced: pick(self.spaced.to_array()) & OWN,
+            alphanumeric: own(self.alphanumeric),
+            starts: own(self.starts),
+            long: own(self.long),
+            spaced: own(self.spaced),
         }
     }
 }
@@ -81,52 +82,29 @@ impl Runs {
         self.blob = 0..0;
         let mut strides = std::mem::take(&mut self.strides);
         list_strides(bitmap, folded.text().len(), &mut strides);
-        let text = folded.padded();
-        for base in strides
-            .items()
-            .iter()
-            .map(|&pair| 2 * STRIDE * usize::from(pair))
-        {
-            let earlier = base
-                .checked_sub(STRIDE)
-                .map_or(Some(0), |at| window(bitmap, at))?;
-            let (first, second) = (window(bitmap, base)?, window(bitmap, base + STRIDE)?);
-            let before = [earlier, first].map(|bits| bits >> (STRIDE - 1) & 1);
-            let shapes = Shapes::new(
-                u64x2::from_array([first, second]),
-                u64x2::from_array(before),
-            );
-            self.add(
-                text,
-                base,
-                window(small, base)?,
-                shapes.stride(|[first, _]| first),
-            );
-            self.add(
-                text,
-                base + STRIDE,
-                window(small, base + STRIDE)?,
-                shapes.stride(|[_, second]| second),
-            );
+        for &pair in strides.items() {
+            let base = 2 * STRIDE * usize::from(pair);
+            let earlier = base.checked_sub(STRIDE).and_then(|at| window(bitmap, at));
+            let bits = [window(bitmap, base)?, window(bitmap, base + STRIDE)?];
+            let before = [earlier.unwrap_or(0), bits[0]].map(|bits| bits >> (STRIDE - 1) & 1);
+            let shapes = Shapes::new(u64x2::from_array(bits), u64x2::from_array(before));
+            for (lane, base) in [base, base + STRIDE].into_iter().enumerate() {
+                self.add(
+                    folded.padded(),
+                    base,
+                    window(small, base)?,
+                    shapes.stride(lane),
+                );
+            }
         }
         self.strides = strides;
         Some(())
     }
 
     #[inline(always)]
-    fn add(
-        &mut self,
-        text: &[u8; PADDED],
-        base: usize,
-        small: u64,
-        Shapes {
-            alphanumeric,
-            starts,
-            long,
-            spaced,
-        }: Shapes<u64>,
-    ) {
-        if is_blob(text, base, alphanumeric, small) {
+    fn add(&mut self, text: &[u8; PADDED], base: usize, small: u64, shapes: Shapes<u64>) {
+        let (long, starts) = (shapes.long, shapes.starts);
+        if is_blob(text, base, shapes.alphanumeric, small) {
             let start = if self.blob.end == base {
                 self.blob.start
             } else {
@@ -139,14 +117,11 @@ impl Runs {
         }
         push_positions(&mut self.long, long & starts, base);
         push_positions(&mut self.probes, long & (starts | 1), base);
-        if spaced != 0 {
+        if shapes.spaced != 0 {
             // Three lone digits in a row are numbers, as in a version or a drawing.
             let digits = mask(text, base, |bytes| ByteRange::new(b'0', b'9').holds(bytes));
-            push_positions(
-                &mut self.spaced,
-                spaced & !(digits & digits >> 2 & digits >> 4),
-                base,
-            );
+            let numbers = digits & digits >> 2 & digits >> 4;
+            push_positions(&mut self.spaced, shapes.spaced & !numbers, base);
         }
     }
 }
@@ -185,6 +160,6 @@ fn mask(text: &[u8; PADDED], base: usize, test: impl Fn(u8x16) -> u8x16) -> u64 
 fn is_blob(text: &[u8; PADDED], base: usize, alphanumeric: u64, small: u64) -> bool {
     let is_mark =
         |bytes: u8x16| bytes.simd_eq(u8x16::splat(b'+')) | bytes.simd_eq(u8x16::splat(b'/'));
-    (alphanumeric & !small & OWN).count_ones() >= BLOB_CAPITALS
+    (alphanumeric & !small).count_ones() >= BLOB_CAPITALS
         && (alphanumeric | mask(text, base, is_mark)) & OWN == OWN
 }

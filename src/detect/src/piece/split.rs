@@ -1,11 +1,10 @@
 //! Splits folded text into words, 64 bytes at a time, and looks each word up.
 
 use mcp_shield_rulebook::cue;
-use mcp_shield_rulebook::key::CONTINUES;
 
+use super::arrays::BLOCKS;
 use super::block::{FOREIGN, LATIN, Masks};
 use super::positions::write_positions;
-use super::words::{Arrays, BLOCKS};
 use super::{Folded, Words};
 use crate::bits::ones;
 use crate::dictionary::Dictionary;
@@ -22,28 +21,14 @@ impl Words {
         let bits = arrays.start_bits.get(..blocks.len())?;
         self.count = write_positions(bits, &mut arrays.starts, &mut arrays.words_before)?;
         // Whole groups are read. The words that fill the last one start at the end, and so are unknown.
-        *self
-            .arrays
-            .starts
-            .get_mut(self.count..)?
-            .first_chunk_mut()? = [length as u16; 16];
-        let starts = self
-            .arrays
-            .starts
-            .as_chunks()
-            .0
-            .get(..2 * self.count.div_ceil(16))?;
-        let keys = bytemuck::cast_ref(&self.arrays.keys);
-        let slots = self
-            .arrays
-            .slots
-            .get_mut(cue::OWN.into()..)?
-            .as_chunks_mut()
-            .0;
+        *arrays.starts.get_mut(self.count..)?.first_chunk_mut()? = [length as u16; 16];
+        let (starts, _) = arrays.starts.as_chunks();
+        let starts = starts.get(..2 * self.count.div_ceil(16))?;
+        let (slots, _) = arrays.slots.get_mut(cue::OWN.into()..)?.as_chunks_mut();
         dictionary.look_up(
-            (keys, starts),
-            &mut self.arrays.batch,
-            (slots, self.arrays.meanings.as_chunks_mut().0),
+            (bytemuck::cast_ref(&arrays.keys), starts),
+            &mut arrays.batch,
+            (slots, arrays.meanings.as_chunks_mut().0),
         )
     }
 
@@ -63,10 +48,8 @@ impl Words {
             rising.push_if(at as u16, masks.rises(previous) != 0);
             previous = masks;
         }
-        *arrays
-            .alphanumerics
-            .get_mut(blocks.len()..)?
-            .first_chunk_mut()? = [[0; 8]; 2];
+        let beyond = arrays.alphanumerics.get_mut(blocks.len()..)?;
+        *beyond.first_chunk_mut()? = [[0; 8]; 2];
         Some(())
     }
 
@@ -87,12 +70,8 @@ impl Words {
         let (arrays, mut all_starts) = (&mut *self.arrays, 0);
         arrays.scales.get_mut(..blocks.len())?.fill(1);
         let (foreign, mut continued) = (*std::hint::black_box(&FOREIGN), usize::MAX);
-        for at in self
-            .foreign_blocks
-            .items()
-            .iter()
-            .map(|&at| usize::from(at) % BLOCKS)
-        {
+        for &at in self.foreign_blocks.items() {
+            let at = usize::from(at) % BLOCKS;
             let (block, keys) = (blocks.get_mut(at)?, arrays.keys.get_mut(at)?);
             let (starts, further) = foreign.block(block, keys);
             // What is left of a broken character must not cling to the text before it.
@@ -114,42 +93,6 @@ impl Words {
             all_starts |= starts;
         }
         self.largest_scale = 1 + usize::from(all_starts != 0);
-        Some(())
-    }
-}
-
-impl Arrays {
-    #[inline(always)]
-    fn masks(&self, block: usize) -> Option<Masks> {
-        Some(Masks {
-            alphanumeric: self.letters(block)?,
-            small: u64::from_le_bytes(*self.small.get(block)?),
-        })
-    }
-
-    /// A bit for each ASCII letter or digit of a block.
-    #[inline(always)]
-    fn letters(&self, block: usize) -> Option<u64> {
-        self.alphanumerics
-            .get(block)
-            .copied()
-            .map(u64::from_le_bytes)
-    }
-
-    /// Starts a word at each of `letters` in a block, although the byte before is part of one.
-    #[inline(always)]
-    fn cut(&mut self, block: usize, letters: u64) -> Option<()> {
-        let keys: &mut [u8; 64] = bytemuck::cast_mut(self.keys.get_mut(block)?);
-        for at in ones(letters) {
-            *keys.get_mut(at)? &= !CONTINUES;
-        }
-        self.add_starts(block, letters)
-    }
-
-    #[inline(always)]
-    fn add_starts(&mut self, block: usize, starts: u64) -> Option<()> {
-        let bits = self.start_bits.get_mut(block)?;
-        *bits = (u64::from_le_bytes(*bits) | starts).to_le_bytes();
         Some(())
     }
 }

@@ -10,11 +10,10 @@ use mcp_shield_rulebook::key::CONTINUES;
 use mcp_shield_rulebook::screen::GROUP;
 use wide::{i16x8, u8x16};
 
+use super::arrays::Arrays;
 use super::{CAPACITY, PADDED};
 use crate::branchless::Branchless;
-use crate::dictionary::{Batch, Meaning};
-
-pub(super) const BLOCKS: usize = CAPACITY / 64;
+use crate::dictionary::Meaning;
 
 pub(crate) struct Words {
     pub(super) arrays: Box<Arrays>,
@@ -24,27 +23,6 @@ pub(crate) struct Words {
     pub(super) rising_blocks: Branchless<u16>,
     pub(super) largest_scale: usize,
     pub(super) count: usize,
-}
-
-/// All in one allocation, so that a loop reaches them through one register.
-#[derive(bytemuck::Zeroable)]
-pub(super) struct Arrays {
-    pub keys: [[u8x16; 4]; PADDED / 64],
-    /// A bit for each ASCII letter or digit.
-    pub alphanumerics: [[u8; 8]; BLOCKS + 2],
-    /// A bit for each of those that is no capital.
-    pub small: [[u8; 8]; BLOCKS + 2],
-    /// A bit for each start of a word.
-    pub start_bits: [[u8; 8]; BLOCKS],
-    /// For each block, what [`Words::scale`] says.
-    pub scales: [u8; BLOCKS],
-    /// For each block, the words that start in earlier ones.
-    pub words_before: [u16; BLOCKS],
-    pub starts: [u16; PADDED],
-    /// The slot of each word, after empty places for the first one's neighbours.
-    pub slots: [u16; PADDED],
-    pub meanings: [Meaning; PADDED],
-    pub batch: Batch,
 }
 
 impl Default for Words {

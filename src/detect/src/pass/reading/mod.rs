@@ -59,15 +59,10 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
         let budget = self.pass.budget;
         let candidates = sieve.sift((&tables.book, triggers), piece, self.source.hidings, budget);
         let is_same = |a: &Candidate, b: &Candidate| (a.word, a.opener) == (b.word, b.opener);
-        for same in candidates
-            .into_iter()
-            .flat_map(|list| list.chunk_by(is_same))
-        {
+        let is_owned = |candidate: &Candidate| words.contains(&candidate.word.into());
+        for same in candidates.iter().flat_map(|list| list.chunk_by(is_same)) {
             budget.spend(same.len()).then_some(())?;
-            if same
-                .first()
-                .is_some_and(|it| words.contains(&it.word.into()))
-            {
+            if same.first().is_some_and(is_owned) {
                 self.try_candidates(&matcher, (same, triggers), signs, styles);
             }
         }
