@@ -21,6 +21,12 @@ impl Meaning {
     pub fn class(self) -> usize {
         self.0.into()
     }
+
+    /// Whether the word may be in some vocabulary.
+    #[inline]
+    pub fn is_known(self) -> bool {
+        self.0 != 0
+    }
 }
 
 /// Two numbers for every index that there is, so that no load needs a bounds check.

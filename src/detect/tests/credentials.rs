@@ -233,3 +233,55 @@ fn a_long_password_in_a_url_is_found_wherever_a_piece_ends() {
         assert_eq!(secrets, [Some(password.as_str())], "at {offset}");
     }
 }
+
+#[test]
+fn a_name_is_read_the_same_beside_any_secret_and_at_any_offset() {
+    let names = [
+        "refreshToken",
+        "adminPassword",
+        "stripeApiKey",
+        "stripeAPIKey",
+        "DBPassword",
+        "JWTSecret",
+    ];
+    for (name, offset) in names
+        .iter()
+        .flat_map(|name| (0..128).map(move |at| (name, at)))
+    {
+        let [earlier, secret] = ["{{alnum:200}}", "{{alnum:100}}"]
+            .map(|it| expand(&(it.to_owned() + &"{{}}".repeat(offset))));
+        let earlier = earlier.get(offset..).unwrap();
+        for text in [
+            format!("{earlier}\n{name}={secret}").into_bytes(),
+            member(name, &secret),
+        ] {
+            assert_eq!(masked(text), [secret.as_str()], "{name} at {offset}");
+        }
+    }
+}
+
+#[test]
+fn secrets_of_one_kind_are_each_found_in_either_order() {
+    let examples = examples(1);
+    for same in examples.chunk_by(|one, next| one.rule == next.rule) {
+        for (first, second) in same
+            .iter()
+            .flat_map(|it| same.iter().map(move |other| (it, other)))
+        {
+            let text = format!("{}\n\nand then\n\n{}", first.text, second.text);
+            let (found, shift) = (found(&text), text.len() - second.text.len());
+            for start in [first.secret.start, shift + second.secret.start] {
+                assert!(
+                    found.iter().any(|(_, span, _)| span.contains(&start)),
+                    "{text}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_name_is_read_through_a_letter_that_folds_to_as_many_bytes() {
+    let secret = expand("{{alnum:24}}");
+    assert_eq!(masked(format!("paßword = \"{secret}\"")), [secret]);
+}

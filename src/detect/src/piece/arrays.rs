@@ -3,7 +3,7 @@
 use mcp_shield_rulebook::key::CONTINUES;
 use wide::u8x16;
 
-use super::block::Masks;
+use super::masks::Masks;
 use super::{CAPACITY, PADDED};
 use crate::bits::ones;
 use crate::dictionary::{Batch, Meaning};
@@ -34,6 +34,19 @@ pub(super) struct Arrays {
 }
 
 impl Arrays {
+    #[inline(always)]
+    pub fn keys(&self) -> &[u8; PADDED] {
+        bytemuck::cast_ref(&self.keys)
+    }
+
+    #[inline(always)]
+    pub fn key_bytes(&self, start: u16) -> Option<[u8; 8]> {
+        self.keys()
+            .get(usize::from(start)..)?
+            .first_chunk()
+            .copied()
+    }
+
     #[inline(always)]
     pub fn masks(&self, block: usize) -> Option<Masks> {
         Some(Masks {

@@ -4,35 +4,7 @@ use mcp_shield_rulebook::key::{CONTINUES, DIGIT_LETTERS, letter_key};
 use wide::{i8x16, u8x16};
 
 use super::lanes::{ByteRange, load, shifted};
-
-/// A bit for each byte of a block.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Masks {
-    pub alphanumeric: u64,
-    /// Digits, and letters that are no capitals.
-    pub small: u64,
-}
-
-impl Masks {
-    #[inline(always)]
-    pub fn starts(self, previous: Masks) -> u64 {
-        self.alphanumeric & !(self.alphanumeric << 1 | previous.alphanumeric >> 63)
-    }
-
-    /// Capitals that follow a small letter.
-    #[inline(always)]
-    pub fn rises(self, previous: Masks) -> u64 {
-        (self.alphanumeric ^ self.small) & (self.small << 1 | previous.small >> 63)
-    }
-
-    /// Capitals with two small letters before them and one after, unless case looks random.
-    #[inline(always)]
-    pub fn humps(self, previous: Masks) -> u64 {
-        let (small, rises) = (self.small, self.rises(previous));
-        let humps = rises & (small << 2 | previous.small >> 62) & (small >> 1 | 1 << 63);
-        std::hint::select_unpredictable((rises ^ humps).count_ones() > humps.count_ones(), 0, humps)
-    }
-}
+use super::masks::Masks;
 
 /// Finds ASCII letters and digits.
 #[derive(Clone, Copy)]

@@ -65,7 +65,7 @@ impl Folded {
             let room = bytes.get_mut((written + plain) % CAPACITY..)?;
             *room.first_chunk_mut()? = select_unpredictable(is_kept, sent, text).to_le_bytes();
             (read, written) = (at + length, written + plain + count.min(length));
-            shifts.push_if((written as u16, read as u16), count < length);
+            shifts.push_if((written as u16, read as u16), !is_kept);
             Some(())
         };
         while let [at, rest @ ..] = places
@@ -101,9 +101,10 @@ impl Folded {
             _ => self.fold_ascii(raw, at, alphabet),
         };
         let shift = (self.length as u16, (at + length) as u16);
-        self.shifts
-            .extend(1)
-            .push_if(shift, self.length - before != length);
+        self.shifts.extend(1).push_if(
+            shift,
+            self.length - before != length || !rest.first().is_some_and(u8::is_ascii),
+        );
         length
     }
 
@@ -182,8 +183,10 @@ impl Folded {
                 _ => return 0,
             }
         };
-        if last == b'm' {
-            self.mark_modes(parameters.get(..count).unwrap_or_default(), escape);
+        match last {
+            b'm' => self.mark_modes(parameters.get(..count).unwrap_or_default(), escape),
+            b'@' => self.at_signs.push(self.length as u16),
+            _ => {}
         }
         length
     }

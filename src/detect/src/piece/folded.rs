@@ -33,7 +33,7 @@ pub(crate) struct Marked {
     pub raw: Range<usize>,
 }
 
-/// A folded and a raw position, where the distance between the two changes.
+/// A folded and a raw position, after something that folding may have changed.
 type Shift = (u16, u16);
 
 pub(crate) struct Folded {
@@ -94,8 +94,8 @@ impl Folded {
             ..raw(span.end.max(span.start), inside.last().or(before.last()))
     }
 
-    /// Whether a span of the folded text is shorter than it was.
-    pub fn has_shrunk(&self, span: &Range<usize>) -> bool {
+    /// Whether a span of the folded text may differ from the raw one.
+    pub fn is_changed(&self, span: &Range<usize>) -> bool {
         let (_, after) = self.shifts_around(span.start);
         after
             .first()
@@ -119,7 +119,7 @@ impl Folded {
         let bytes = self.text().get(range.clone()).unwrap_or_default();
         let mut ends = memchr::memrchr2_iter(b' ', b'\n', bytes).map(|at| range.start + at + 1);
         // A character folds to three bytes at most.
-        let was_sent = |&end: &usize| !self.has_shrunk(&(end - 1..end + 2));
+        let was_sent = |&end: &usize| !self.is_changed(&(end - 1..end + 2));
         ends.find(was_sent).unwrap_or(range.start)
     }
 

@@ -2,6 +2,7 @@
 
 use wide::{u8x16, u16x8};
 
+use super::{CAPACITY, PADDED};
 use crate::bits::ones;
 
 /// The 16 bytes at `at`, or zeros if there are fewer.
@@ -99,4 +100,11 @@ pub(super) fn copy(from: &[u8], to: &mut [u8], length: usize) -> Option<()> {
         done += 128;
     }
     Some(())
+}
+
+/// A bit for each of the 64 bytes from `base` on that `test` picks.
+#[inline(always)]
+pub(super) fn mask(text: &[u8; PADDED], base: usize, test: impl Fn(u8x16) -> u8x16) -> u64 {
+    let quarter = |at| u64::from(test(load(text, base % CAPACITY + at)).to_bitmask()) << at;
+    quarter(0) | quarter(16) | quarter(32) | quarter(48)
 }

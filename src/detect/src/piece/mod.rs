@@ -5,7 +5,9 @@ mod block;
 mod escape;
 mod fold;
 mod folded;
+mod humps;
 mod lanes;
+mod masks;
 mod positions;
 mod runs;
 mod special;
@@ -20,6 +22,7 @@ use wide::u8x16;
 use crate::tables::Tables;
 pub(crate) use escape::unescape;
 pub(crate) use folded::{Folded, Mark, Marked};
+pub(crate) use humps::Doubtful;
 pub(crate) use lanes::{ByteRange, any, load, moved_on, shifted};
 pub(crate) use runs::{LONG_RUN, Runs};
 pub(crate) use words::Words;
@@ -60,7 +63,10 @@ impl Piece {
     #[inline(always)]
     pub fn cues(&self, word: u16) -> Option<u8x16> {
         let start = *self.words.arrays.starts.get(usize::from(word))?;
-        let (key_bytes, end) = (self.words.key_bytes(start)?, self.words.end_of_run(start)?);
+        let (key_bytes, end) = (
+            self.words.arrays.key_bytes(start)?,
+            self.words.end_of_run(start)?,
+        );
         let byte = |at: u16| self.folded.bytes.get(usize::from(at)).copied();
         let before = [byte(start.wrapping_sub(1))?, byte(start.wrapping_sub(2))?];
         let after = [byte(end)?, byte(end.wrapping_add(1))?];

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use wide::{u8x16, u64x2};
 
-use super::lanes::{ByteRange, any, load, push_positions};
-use super::{CAPACITY, Folded, PADDED};
+use super::lanes::{ByteRange, any, mask, push_positions};
+use super::{Folded, PADDED};
 use crate::branchless::Branchless;
 
 /// This many letters and digits in a row may be an encoding or a credential.
@@ -147,13 +147,6 @@ fn list_strides(bitmap: &[u8], length: usize, list: &mut Branchless<u16>) -> Opt
         );
     }
     Some(())
-}
-
-/// A bit for each of the 64 bytes from `base` on that `test` picks.
-#[inline(always)]
-fn mask(text: &[u8; PADDED], base: usize, test: impl Fn(u8x16) -> u8x16) -> u64 {
-    let quarter = |at| u64::from(test(load(text, base % CAPACITY + at)).to_bitmask()) << at;
-    quarter(0) | quarter(16) | quarter(32) | quarter(48)
 }
 
 #[inline(always)]

@@ -3,7 +3,8 @@
 use mcp_shield_rulebook::cue;
 
 use super::arrays::BLOCKS;
-use super::block::{FOREIGN, LATIN, Masks};
+use super::block::{FOREIGN, LATIN};
+use super::masks::Masks;
 use super::positions::write_positions;
 use super::{Folded, Words};
 use crate::bits::ones;
@@ -13,12 +14,12 @@ impl Words {
     /// Replaces the content with the words of `folded`.
     pub(super) fn split(&mut self, folded: &mut Folded, dictionary: &Dictionary) -> Option<()> {
         let length = folded.text().len();
-        let blocks = folded.bytes.as_chunks_mut().0.get_mut(..length / 64 + 1)?;
-        self.classify(blocks);
-        self.add_humps();
-        self.add_foreign(blocks);
+        let blocks = ..length / 64 + 1;
+        self.classify(folded.bytes.as_chunks().0.get(blocks)?);
+        self.add_humps(folded.padded(), dictionary);
+        self.add_foreign(folded.bytes.as_chunks_mut().0.get_mut(blocks)?);
         let arrays = &mut *self.arrays;
-        let bits = arrays.start_bits.get(..blocks.len())?;
+        let bits = arrays.start_bits.get(blocks)?;
         self.count = write_positions(bits, &mut arrays.starts, &mut arrays.words_before)?;
         // Whole groups are read. The words that fill the last one start at the end, and so are unknown.
         *arrays.starts.get_mut(self.count..)?.first_chunk_mut()? = [length as u16; 16];
@@ -45,21 +46,11 @@ impl Words {
             *arrays.small.get_mut(at)? = masks.small.to_le_bytes();
             *arrays.start_bits.get_mut(at)? = masks.starts(previous).to_le_bytes();
             foreign.push_if(at as u16, is_foreign);
-            rising.push_if(at as u16, masks.rises(previous) != 0);
+            rising.push_if(at as u16, masks.may_have_humps(previous));
             previous = masks;
         }
-        let beyond = arrays.alphanumerics.get_mut(blocks.len()..)?;
-        *beyond.first_chunk_mut()? = [[0; 8]; 2];
-        Some(())
-    }
-
-    /// Cuts them at their humps.
-    #[inline(never)]
-    fn add_humps(&mut self) -> Option<()> {
-        let arrays = &mut *self.arrays;
-        for at in self.rising_blocks.items().iter().map(|&at| usize::from(at)) {
-            let previous = arrays.masks(at.wrapping_sub(1)).unwrap_or_default();
-            arrays.cut(at, arrays.masks(at)?.humps(previous))?;
+        for bitmap in [&mut arrays.alphanumerics, &mut arrays.small] {
+            *bitmap.get_mut(blocks.len()..)?.first_chunk_mut()? = [[0; 8]; 2];
         }
         Some(())
     }

@@ -70,7 +70,7 @@ fn tags_and_meanings_are_those_of_the_compilers_keys() {
         piece.fill(&text.repeat(1 + text.len() % 2 * 20), &tables);
         let mut previous = 0;
         for (word, &start) in piece.words.starts().iter().enumerate() {
-            let key = key(piece.words.key_bytes(start).unwrap());
+            let key = key(piece.words.arrays.key_bytes(start).unwrap());
             let meaning = tables.dictionary.after(previous, key);
             assert_eq!(piece.words.meanings()[word].class(), meaning.class());
             assert_eq!(

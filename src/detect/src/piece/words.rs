@@ -11,7 +11,7 @@ use mcp_shield_rulebook::screen::GROUP;
 use wide::{i16x8, u8x16};
 
 use super::arrays::Arrays;
-use super::{CAPACITY, PADDED};
+use super::{CAPACITY, Doubtful};
 use crate::branchless::Branchless;
 use crate::dictionary::Meaning;
 
@@ -21,6 +21,7 @@ pub(crate) struct Words {
     pub(super) foreign_blocks: Branchless<u16>,
     /// The blocks that may have humps.
     pub(super) rising_blocks: Branchless<u16>,
+    pub doubtful: Branchless<Doubtful>,
     pub(super) largest_scale: usize,
     pub(super) count: usize,
 }
@@ -31,6 +32,7 @@ impl Default for Words {
             arrays: bytemuck::zeroed_box(),
             foreign_blocks: Branchless::default(),
             rising_blocks: Branchless::default(),
+            doubtful: Branchless::default(),
             largest_scale: 1,
             count: 0,
         }
@@ -104,7 +106,7 @@ impl Words {
     #[inline]
     pub fn end_from(&self, start: usize) -> usize {
         let mut at = start + 1;
-        while let Some(keys) = self.keys().get(at..).and_then(<[u8]>::first_chunk) {
+        while let Some(keys) = self.arrays.keys().get(at..).and_then(<[u8]>::first_chunk) {
             let ends = !u64::from_le_bytes(*keys) & u64::from_ne_bytes([CONTINUES; 8]);
             if ends != 0 {
                 return at + ends.trailing_zeros() as usize / 8;
@@ -112,14 +114,6 @@ impl Words {
             at += 8;
         }
         at
-    }
-
-    #[inline(always)]
-    pub(super) fn key_bytes(&self, start: u16) -> Option<[u8; 8]> {
-        self.keys()
-            .get(usize::from(start)..)?
-            .first_chunk()
-            .copied()
     }
 
     /// The [tags](mcp_shield_rulebook::key::tag) of the 16 words from the first neighbour of `word` on.
@@ -133,7 +127,7 @@ impl Words {
 
     /// Where the letters and digits from `start` on end, if that is within 56 bytes.
     #[inline(always)]
-    pub(super) fn end_of_run(&self, start: u16) -> Option<u16> {
+    pub fn end_of_run(&self, start: u16) -> Option<u16> {
         let bits = self
             .arrays
             .alphanumerics
@@ -155,10 +149,5 @@ impl Words {
             let earlier = u64::from_le_bytes(bits) & !(u64::MAX << (at % 64));
             usize::from(before) + earlier.count_ones() as usize
         })
-    }
-
-    #[inline(always)]
-    fn keys(&self) -> &[u8; PADDED] {
-        bytemuck::cast_ref(&self.arrays.keys)
     }
 }

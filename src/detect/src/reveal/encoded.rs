@@ -19,6 +19,8 @@ const PROBE_COST: usize = 3;
 const TRIAL_COST: usize = 12;
 /// A credential after this much base64 is part of a blob.
 const BLOB: usize = 64;
+/// The most letters of a name that precede a credential rule's literal.
+const MAX_NAME: usize = 32;
 
 /// The top two bits of the bytes that start at each of 16 symbols, a bit for each symbol.
 #[derive(Clone, Copy)]
@@ -181,7 +183,11 @@ pub(crate) fn is_inside_blob(text: &[u8], at: usize) -> bool {
     let Some(before) = at.checked_sub(BLOB).and_then(|from| text.get(from..at)) else {
         return false;
     };
+    // A line of its own may start with a name such as `refreshToken`.
+    let mut name = before.iter().rev().take(MAX_NAME + 1);
+    let is_in_name = name.find(|byte| !byte.is_ascii_alphanumeric()) == Some(&b'\n');
     before.last().is_some_and(is_symbol)
+        && !is_in_name
         && before
             .iter()
             .rev()

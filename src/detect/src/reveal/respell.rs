@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::{Layer, Revealer};
 use crate::piece::{Mark, unescape};
-use crate::{KEY_END, STRING_END};
+use crate::{KEY_END, STRING_END, is_end};
 
 /// The bytes on each side of a place that are read again.
 const CONTEXT: usize = 160;
@@ -56,6 +56,15 @@ impl Revealer<'_> {
             symbols,
             sentence,
             |place, out| as_letters(self.slice(place), out),
+            layer,
+        );
+
+        let doubtful = self.piece.words.doubtful.items().iter();
+        let miscased = doubtful.filter(|&&run| self.is_miscased(run));
+        self.rewrite(
+            miscased.map(|run| run.start.into()),
+            |at| Some(at + 1..self.piece.words.end_of_run(at as u16)?.into()),
+            |place, out| out.extend(self.slice(place).iter().map(u8::to_ascii_lowercase)),
             layer,
         );
 
@@ -161,9 +170,11 @@ fn ends_word(text: &[u8]) -> bool {
         .take_while(|it| it.is_ascii_alphanumeric() || b"@$!".contains(it))
         .count();
     let is_word = text.iter().take(length).any(u8::is_ascii_alphabetic);
+    let closes = |byte: &u8| byte.is_ascii_whitespace() || is_end(*byte) || b"\"'`".contains(byte);
     is_word
-        && matches!(
-            text.get(length..),
-            Some([b' ' | b',', ..] | [b'.', b' ' | STRING_END, ..] | [STRING_END, ..])
-        )
+        && match text.get(length..) {
+            Some([b'.' | b':', next, ..]) => closes(next),
+            Some([next, ..]) => closes(next) || b",.;:?)".contains(next),
+            _ => true,
+        }
 }

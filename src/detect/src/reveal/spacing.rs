@@ -1,10 +1,12 @@
-//! Joins letters that are spaced out, and splits words that are glued together.
+//! Joins letters that are spaced out and words that a capital cuts, and splits words that are glued
+//! together.
 
 use std::ops::Range;
 
 use super::Revealer;
 use crate::concept::known_lengths;
-use crate::piece::{ByteRange, load};
+use crate::dictionary::Meaning;
+use crate::piece::{ByteRange, Doubtful, load};
 
 /// The fewest single letters in a row that are taken for spaced-out text.
 const MIN_SPACED: usize = 4;
@@ -16,6 +18,10 @@ const MIN_SPLIT: usize = 9;
 const MIN_KINDS: u32 = 7;
 /// The most letters that are split at once.
 const MAX_GLUED: usize = 512;
+/// A longer run with a hump is a name, and no word with a stray capital.
+const MAX_WORD: usize = 20;
+/// A shorter part of a run may be a known word by chance.
+const MIN_PART: usize = 3;
 /// The work of looking for the words that start at one letter.
 const LETTER_COST: usize = 60;
 
@@ -67,6 +73,24 @@ impl Revealer<'_> {
             letters.push(letter);
         }
         self.unglue(&letters, out);
+    }
+
+    /// Whether a run is one word that a capital cuts, as `igNore` is, and no name of
+    /// two. Where case `is_noisy`, its key is proof enough.
+    pub(super) fn is_miscased(&self, Doubtful { start, is_noisy }: Doubtful) -> bool {
+        let words = &self.piece.words;
+        let (first, end) = (words.first_from(start.into()), words.end_of_run(start));
+        let run = self.slice(start.into()..end.unwrap_or(start).into());
+        let head = words.start(first + 1) - usize::from(start);
+        let parts = words.meanings().get(first..first + 2).unwrap_or_default();
+        let is_name = head.min(run.len().saturating_sub(head)) >= MIN_PART
+            && parts.iter().copied().all(Meaning::is_known);
+        if run.len() > MAX_WORD || is_name && !is_noisy || !self.budget.spend(LETTER_COST) {
+            return false;
+        }
+        let mut is_word = is_noisy && run.iter().all(u8::is_ascii_alphabetic);
+        known_lengths(self.tables, run, |length| is_word |= length == run.len());
+        is_word
     }
 
     pub(super) fn glued(&self, start: usize) -> Option<Range<usize>> {

@@ -35,7 +35,7 @@ const ROW_COST: usize = 6;
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Candidate {
     pub word: u16,
-    /// The phrase or literal whose key word that may be.
+    /// The phrase or literal whose key word that may be. Literals are numbered after the phrases.
     pub opener: u16,
     /// What [`Triggers::task`] takes.
     pub trigger: u16,

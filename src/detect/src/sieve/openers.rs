@@ -13,7 +13,7 @@ pub(super) const STEP: usize = 16;
 
 #[derive(Clone, Copy)]
 pub(super) struct Opener {
-    /// Its number among the phrases, or among the literals.
+    /// Its number. Literals are numbered after the phrases.
     pub number: u16,
     /// One row of its triggers.
     pub row: u16,

@@ -112,11 +112,10 @@ impl Triggers {
             first..rows.len() as u16
         };
         let set_rows: Vec<Range<u16>> = by_set(book, screen).map(&mut add_rows).collect();
-        let listed = list_openers(book, pattern_rules);
+        let opener_sets = opener_sets(book, pattern_rules);
         let openers = |number: u16| {
-            let opener = listed.get(usize::from(number));
-            let rows = opener.and_then(|&(_, set)| set_rows.get(usize::from(set)));
-            let number = opener.map_or(0, |&(number, _)| number);
+            let set = opener_sets.get(usize::from(number));
+            let rows = set.and_then(|&set| set_rows.get(usize::from(set)));
             rows.cloned()
                 .unwrap_or_default()
                 .map(move |row| Opener { number, row })
@@ -186,16 +185,14 @@ fn by_set(book: &Book, screen: &Screen) -> impl Iterator<Item = Vec<Trigger>> {
         .chain(LITERAL_BITS.map(|bit| vec![plain(Task::Pattern, bit)]))
 }
 
-/// The number and the set of every phrase, and then of every literal.
-fn list_openers(book: &Book, rules: &[PatternRule]) -> Vec<(u16, u16)> {
-    let phrases = (0..).zip(book.lexicon.phrases.iter().map(|phrase| phrase.terms));
+/// The set of triggers of every phrase, and then of every literal.
+fn opener_sets(book: &Book, rules: &[PatternRule]) -> Vec<u16> {
+    let phrases = book.lexicon.phrases.iter().map(|phrase| phrase.terms);
     let set_of = |literal: &Literal| {
         let rule = rules.get(usize::from(literal.rule));
         let check = rule.and_then(|rule| rule.spec.check);
         let needs_at_sign = check.is_some_and(|it| it.needs_at_sign(literal.text.as_bytes()));
         book.lexicon.term_sets.len() as u16 + u16::from(needs_at_sign)
     };
-    phrases
-        .chain((0..).zip(book.literals.iter().map(set_of)))
-        .collect()
+    phrases.chain(book.literals.iter().map(set_of)).collect()
 }

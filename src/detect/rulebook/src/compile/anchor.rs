@@ -1,5 +1,5 @@
-//! Chooses where the scanner starts on an alternative, and what it checks first. Only speed
-//! depends on these choices.
+//! Chooses where the scanner starts on an alternative, and what it checks first. Speed
+//! depends on these choices, and so does the place from which a sign's distance to others counts.
 
 use super::frequency::EVERY_WORD;
 use super::screen::reach;

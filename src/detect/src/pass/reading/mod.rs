@@ -66,6 +66,8 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
                 self.try_candidates(&matcher, (same, triggers), signs, styles);
             }
         }
+        // These start from the left again.
+        self.quiet_until.clear();
         self.try_runs(&bytes);
         self.try_custom();
         Some(())
@@ -84,7 +86,10 @@ impl<'a, 'r, 't> Reading<'a, 'r, 't> {
             let (word, opener) = (usize::from(candidate.word), candidate.opener);
             let mut hit = || *compared.get_or_insert_with(|| matcher.keyed_phrase(opener, word));
             match triggers.task(candidate.trigger)? {
-                Task::Pattern => _ = self.try_literal(opener, self.piece.words.start(word)),
+                Task::Pattern => {
+                    let literal = opener - book.lexicon.phrases.len() as u16;
+                    self.try_literal(literal, self.piece.words.start(word));
+                }
                 Task::Style => styles.push(hit()?.to),
                 Task::Alternative(id) => {
                     if matcher.has_needs(book.alternatives.get(usize::from(id))?, word) {

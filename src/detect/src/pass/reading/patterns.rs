@@ -72,7 +72,7 @@ impl<'r> Reading<'_, 'r, '_> {
             None => {
                 let window =
                     literal.start.saturating_sub(LOOK_BEHIND)..literal.start + rule.spec.window;
-                let was_changed = folded.has_shrunk(&window);
+                let was_changed = folded.is_changed(&window);
                 let read =
                     was_changed.then(|| rule.confirm(folded.text(), literal.clone(), budget))??;
                 (self.in_source(&read), Some(read))
