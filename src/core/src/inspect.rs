@@ -33,10 +33,19 @@ enum Subject<'a> {
     },
 }
 
-type Definition<'a> = (Value<'a>, Option<&'a str>);
+/// A tool in a list.
+#[derive(Clone, Copy)]
+pub(crate) struct Definition<'a> {
+    value: Value<'a>,
+    /// Looked up once, since that walks all members.
+    pub name: Option<&'a str>,
+}
 
 fn definitions(list: Value<'_>) -> impl Iterator<Item = Definition<'_>> {
-    list.elements().map(|tool| (tool, rpc::tool_name(tool)))
+    list.elements().map(|value| Definition {
+        value,
+        name: rpc::tool_name(value),
+    })
 }
 
 /// The document's text in `span`, with spaces for the `removed` values, which are in order. That
@@ -64,11 +73,11 @@ impl<'a> Subject<'a> {
         let Self::Json { tools, .. } = self else {
             return None;
         };
-        let index = tools.partition_point(|(tool, _)| tool.text_span().end <= finding.span.start);
+        let index = tools.partition_point(|tool| tool.value.text_span().end <= finding.span.start);
         tools
             .get(index)
             .copied()
-            .filter(|(tool, _)| tool.text_span().contains(&finding.span.start))
+            .filter(|tool| tool.value.text_span().contains(&finding.span.start))
     }
 }
 
@@ -156,7 +165,7 @@ impl<'a> Inspection<'a> {
             let tool = self
                 .subject
                 .definition_of(finding)
-                .map_or(scope.tool, |(_, name)| name);
+                .map_or(scope.tool, |tool| tool.name);
             !exceptions.silence(finding.rule, Scope { tool, ..scope })
         });
     }
@@ -166,7 +175,7 @@ impl<'a> Inspection<'a> {
         let lies_there = |finding: &mut Finding| {
             self.subject
                 .definition_of(finding)
-                .is_some_and(|(tool, _)| is_moved(tool))
+                .is_some_and(|tool| is_moved(tool.value))
         };
         Self {
             findings: self.findings.extract_if(.., lies_there).collect(),
@@ -191,8 +200,8 @@ impl<'a> Inspection<'a> {
     }
 
     /// The tool definition in which a finding lies.
-    pub fn definition_of(&self, finding: &Finding) -> Option<Value<'a>> {
-        self.subject.definition_of(finding).map(|(tool, _)| tool)
+    pub(crate) fn definition_of(&self, finding: &Finding) -> Option<Definition<'a>> {
+        self.subject.definition_of(finding)
     }
 
     /// Why the message is not clean, if it is not.

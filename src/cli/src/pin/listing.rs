@@ -5,7 +5,7 @@ use std::fmt;
 
 use anyhow::{Result, ensure};
 use mcp_shield_core::config::{Direction, Pin};
-use mcp_shield_core::events::{WITHHELD, safe_name};
+use mcp_shield_core::events::{Locator, WITHHELD, safe_name};
 use mcp_shield_core::inspect::Inspection;
 use mcp_shield_core::policy::{Endpoint, Scope, pins};
 use mcp_shield_core::wire::json::Value;
@@ -63,10 +63,11 @@ impl Listing {
             rpc::tool_lists(page).next().is_some(),
             "the answer holds no list of tools"
         );
+        let mut locator = Locator::new(&endpoint.scanner);
         for definition in rpc::tool_lists(page).flat_map(|(_, list)| list.elements()) {
             let name = rpc::tool_name(definition).unwrap_or_default();
             let name = safe_name(&endpoint.scanner, name);
-            if let Err(reason) = self.add_tool(name, definition, endpoint) {
+            if let Err(reason) = self.add_tool(name, definition, endpoint, &mut locator) {
                 self.pins.remove(name);
                 self.left_out.insert(name.into(), reason);
             }
@@ -76,7 +77,13 @@ impl Listing {
         Ok(())
     }
 
-    fn add_tool(&mut self, name: &str, definition: Value, endpoint: &Endpoint) -> Verdict {
+    fn add_tool(
+        &mut self,
+        name: &str,
+        definition: Value,
+        endpoint: &Endpoint,
+        locator: &mut Locator,
+    ) -> Verdict {
         if name == WITHHELD {
             return Err(ODD_NAME);
         }
@@ -93,14 +100,20 @@ impl Listing {
             1 => Pin::One(digest),
             _ => Pin::Several(digests.iter().cloned().collect()),
         };
-        self.scan(name, definition, endpoint)?;
+        self.scan(name, definition, endpoint, locator)?;
         if !self.left_out.contains_key(name) {
             self.pins.insert(name.into(), pin);
         }
         Ok(())
     }
 
-    fn scan(&mut self, name: &str, definition: Value, endpoint: &Endpoint) -> Verdict {
+    fn scan(
+        &mut self,
+        name: &str,
+        definition: Value,
+        endpoint: &Endpoint,
+        locator: &mut Locator,
+    ) -> Verdict {
         let inspection = Inspection::of_json(&endpoint.scanner, definition, Carrier::Definition);
         let mut verdict = inspection.complete.then_some(()).ok_or(UNINSPECTED);
         let scope = Scope {
@@ -113,7 +126,7 @@ impl Listing {
             all.findings
                 .retain(|found| !endpoint.exceptions.silence(found.rule, scope));
         };
-        for mut hit in hits(inspection, &endpoint.scanner, own_exceptions) {
+        for mut hit in hits(inspection, locator, own_exceptions) {
             hit.tool = Some(name.into());
             self.findings.push(hit);
             verdict = Err(FLAGGED);

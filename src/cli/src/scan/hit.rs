@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use mcp_shield_core::events;
+use mcp_shield_core::events::Locator;
 use mcp_shield_core::inspect::Inspection;
-use mcp_shield_detect::{Class, Finding, Scanner};
+use mcp_shield_detect::{Class, Finding};
 use serde::Serialize;
 
 use crate::output::{DIM, ERROR, visible};
@@ -30,20 +30,25 @@ pub struct Hit {
 /// The findings that are left after `apply_exceptions`.
 pub fn hits(
     mut inspection: Inspection,
-    scanner: &Scanner,
+    locator: &mut Locator,
     apply_exceptions: impl FnOnce(&mut Inspection),
 ) -> Vec<Hit> {
     // An excepted secret is still a secret.
     let mut secrets = inspection.findings.clone();
     secrets.retain(|finding| finding.class == Class::Credential);
     apply_exceptions(&mut inspection);
+    let mut secrets = secrets.iter().peekable();
     let hit = |finding: &Finding| {
-        let place = events::locate(scanner, &inspection, finding);
+        let start = finding.span.start;
+        while secrets.next_if(|secret| secret.span.end <= start).is_some() {}
+        let before_secret =
+            (secrets.peek()).map_or(usize::MAX, |secret| secret.span.start.saturating_sub(start));
+        let place = locator.finding(&inspection, finding);
         let text = inspection.text_of(finding);
         Hit {
             excerpt: match place.preview {
-                Some(start) => start + "…",
-                None => excerpt(text, bytes_before_secret(finding, &secrets)),
+                Some(preview) => preview + "…",
+                None => excerpt(text, before_secret),
             },
             offset: 0,
             rule: place.rule,
@@ -60,15 +65,6 @@ pub fn hits(
         hit.offset = span.start;
     }
     hits
-}
-
-fn bytes_before_secret(finding: &Finding, secrets: &[Finding]) -> usize {
-    let next = secrets
-        .iter()
-        .find(|secret| secret.span.end > finding.span.start);
-    next.map_or(usize::MAX, |secret| {
-        secret.span.start.saturating_sub(finding.span.start)
-    })
 }
 
 fn excerpt(text: &[u8], limit: usize) -> String {

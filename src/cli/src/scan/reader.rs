@@ -1,9 +1,11 @@
 //! Cuts a file into messages, events and text as the filter cuts a body, and inspects each.
 
+use mcp_shield_core::events::Locator;
 use mcp_shield_core::inspect::Inspection;
 use mcp_shield_core::policy::{Endpoint, Scope};
 use mcp_shield_core::wire::framing::{Framer, Shape};
-use mcp_shield_core::wire::json::{Dialect, Error, Kind, Parser, Value};
+use mcp_shield_core::wire::json::{Dialect, Error, Parser, Value};
+use mcp_shield_core::wire::rpc;
 use mcp_shield_core::wire::sse::Event;
 use mcp_shield_detect::Carrier;
 
@@ -60,9 +62,9 @@ impl<'a> Reader<'a> {
         match parser.parse(bytes, Dialect::Lenient) {
             Ok(document) => {
                 let root = document.root();
-                match root.kind() {
-                    Kind::Array => self.batch(root, place),
-                    _ => self.message(root, place),
+                let mut locator = Locator::new(&self.endpoint.scanner);
+                for message in rpc::messages(root) {
+                    self.message(message, &mut locator, place);
                 }
                 return root.span().end;
             }
@@ -90,50 +92,36 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Each member is parsed again alone. In the whole, each finding's path would take a walk past
-    /// all members before it.
-    fn batch(&mut self, batch: Value, place: &dyn Fn(usize) -> usize) {
-        let mut parser = Parser::default();
-        for (index, member) in batch.elements().enumerate() {
-            let (source, earlier) = (member.source(), self.hits.len());
-            let place = &|offset| place(member.span().start + offset);
-            match parser.parse(source, Dialect::Lenient) {
-                Ok(document) => self.message(document.root(), place),
-                Err(_) => self.text(source, place),
-            }
-            for hit in self.hits.iter_mut().skip(earlier) {
-                hit.path.insert_str(0, &format!("/{index}"));
-            }
-        }
-    }
-
-    fn message(&mut self, message: Value, place: &dyn Fn(usize) -> usize) {
+    fn message(&mut self, message: Value, locator: &mut Locator, place: &dyn Fn(usize) -> usize) {
         let scanner = &self.endpoint.scanner;
         let origin = Origin::of_message(message, self.carrier, self.tool);
         let inspection = match origin.carrier {
             Some(carrier) => Inspection::of_json(scanner, message, carrier),
             None => Inspection::of_server_message(scanner, message, origin.scope.tool),
         };
-        self.add(inspection, origin.scope, place);
+        self.add(inspection, origin.scope, locator, place);
     }
 
     fn text(&mut self, text: &[u8], place: &dyn Fn(usize) -> usize) {
         let origin = Origin::of_text(self.carrier, self.tool);
         let carrier = origin.carrier.unwrap_or(Carrier::Result);
-        let inspection = Inspection::of_text(&self.endpoint.scanner, text, carrier);
-        self.add(inspection, origin.scope, place);
+        let scanner = &self.endpoint.scanner;
+        let inspection = Inspection::of_text(scanner, text, carrier);
+        self.add(inspection, origin.scope, &mut Locator::new(scanner), place);
     }
 
-    fn add(&mut self, inspection: Inspection, scope: Scope, place: &dyn Fn(usize) -> usize) {
+    fn add(
+        &mut self,
+        inspection: Inspection,
+        scope: Scope,
+        locator: &mut Locator,
+        place: &dyn Fn(usize) -> usize,
+    ) {
         if !inspection.complete {
             self.uninspected = Some("the detectors reached their limit on work or findings");
         }
-        let Endpoint {
-            scanner,
-            exceptions,
-            ..
-        } = self.endpoint;
-        for mut hit in hits(inspection, scanner, |all| {
+        let exceptions = &self.endpoint.exceptions;
+        for mut hit in hits(inspection, locator, |all| {
             all.apply_exceptions(exceptions, scope)
         }) {
             hit.offset = place(hit.offset);

@@ -178,6 +178,16 @@ fn a_finding_in_an_array_has_its_members_index() {
 }
 
 #[test]
+fn each_of_many_findings_in_nested_arrays_has_its_own_path() {
+    let message = json!({"rows": vec![json!([7, aws_key()]); 500]});
+    let found = places(json!([message, message]).to_string());
+    let paths = found.as_array().unwrap().iter();
+    let paths: Vec<_> = paths.map(|place| place[2].as_str().unwrap()).collect();
+    let expected = (0..1000).map(|n| format!("/{}/rows/{}/1", n / 500, n % 500));
+    assert_eq!(paths, expected.collect::<Vec<_>>());
+}
+
+#[test]
 fn an_exception_for_a_method_covers_that_methods_answers_alone() {
     let text = "ticket-481516";
     let definition = json!({"name": "close", "description": text, "inputSchema": {}});

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::wire::json::{Step, Value};
+use crate::wire::json::{PathCursor, Step, Value};
 
 /// Why a configuration is rejected.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +34,8 @@ impl ConfigError {
     }
 
     pub(super) fn at_value(value: Value, message: &str) -> Self {
-        let path = value.path().map(|step| match step {
+        let mut cursor = PathCursor::default();
+        let path = cursor.path_to(value).map(|step| match step {
             Step::Key(key) => Segment::Key(String::from_utf8_lossy(key).into()),
             Step::Index(index) => Segment::Index(index),
         });

@@ -5,7 +5,7 @@ use mcp_shield_detect::{Carrier, Class, Finding, Scanner};
 use super::{Match, WITHHELD};
 use crate::inspect::Inspection;
 use crate::policy::is_plain;
-use crate::wire::json::{Step, Value};
+use crate::wire::json::{PathCursor, Step, Value};
 use crate::wire::rpc;
 
 const MAX_PATH_STEPS: usize = 16;
@@ -42,40 +42,71 @@ fn is_harmless(scanner: &Scanner, name: &str) -> bool {
     scan.complete && scan.findings.is_empty()
 }
 
-impl Match {
-    /// A check's verdict on a whole tool definition.
-    pub(crate) fn of_definition(scanner: &Scanner, rule: &str, definition: Value) -> Self {
+/// Describes matches in one document or text, most cheaply in the order of the source.
+pub struct Locator<'a> {
+    scanner: &'a Scanner,
+    paths: PathCursor,
+}
+
+impl<'a> Locator<'a> {
+    /// `scanner` decides which names are withheld.
+    pub fn new(scanner: &'a Scanner) -> Self {
         Self {
+            scanner,
+            paths: PathCursor::default(),
+        }
+    }
+
+    /// One of an inspection's findings.
+    pub fn finding(&mut self, inspection: &Inspection, finding: &Finding) -> Match {
+        let string = inspection.string_of(finding);
+        let string_start = string.map_or(0, |string| string.text_span().start);
+        let is_secret = finding.class == Class::Credential;
+        Match {
+            rule: finding.rule.into(),
+            path: string
+                .map(|string| self.pointer(string))
+                .unwrap_or_default(),
+            offset: finding.span.start.saturating_sub(string_start),
+            length: finding.span.len(),
+            preview: is_secret.then(|| preview(inspection.text_of(finding))),
+            tool: inspection
+                .definition_of(finding)
+                .map(|tool| self.tool_name(tool.name)),
+        }
+    }
+
+    /// A check's verdict on a whole tool definition.
+    pub(crate) fn definition(&mut self, rule: &str, definition: Value) -> Match {
+        Match {
             rule: rule.into(),
-            path: pointer(scanner, definition),
+            path: self.pointer(definition),
             offset: 0,
             length: definition.span().len(),
             preview: None,
-            tool: Some(definition_name(scanner, definition)),
+            tool: Some(self.tool_name(rpc::tool_name(definition))),
         }
     }
-}
 
-/// Describes one of an inspection's findings.
-pub fn locate(scanner: &Scanner, inspection: &Inspection, finding: &Finding) -> Match {
-    let string = inspection.string_of(finding);
-    let string_start = string.map_or(0, |string| string.text_span().start);
-    Match {
-        rule: finding.rule.into(),
-        path: string
-            .map(|string| pointer(scanner, string))
-            .unwrap_or_default(),
-        offset: finding.span.start.saturating_sub(string_start),
-        length: finding.span.len(),
-        preview: (finding.class == Class::Credential).then(|| preview(inspection.text_of(finding))),
-        tool: inspection
-            .definition_of(finding)
-            .map(|tool| definition_name(scanner, tool)),
+    fn tool_name(&self, name: Option<&str>) -> String {
+        safe_name(self.scanner, name.unwrap_or_default()).into()
     }
-}
 
-fn definition_name(scanner: &Scanner, definition: Value) -> String {
-    safe_name(scanner, rpc::tool_name(definition).unwrap_or_default()).into()
+    fn pointer(&mut self, value: Value) -> String {
+        let key_text = |key| {
+            let key = str::from_utf8(key)
+                .ok()
+                .filter(|key| key.len() <= MAX_KEY_LENGTH)?;
+            (safe_name(self.scanner, key) == key).then(|| key.replace('/', "~1"))
+        };
+        let steps = self.paths.path_to(value).take(MAX_PATH_STEPS);
+        steps
+            .map(|step| match step {
+                Step::Index(index) => format!("/{index}"),
+                Step::Key(key) => format!("/{}", key_text(key).as_deref().unwrap_or("*")),
+            })
+            .collect()
+    }
 }
 
 /// Never more than half, since a password may be short.
@@ -90,18 +121,4 @@ fn preview(secret: &[u8]) -> String {
             }
         })
         .collect()
-}
-
-fn pointer(scanner: &Scanner, value: Value) -> String {
-    let key_text = |key| {
-        let key = str::from_utf8(key)
-            .ok()
-            .filter(|key| key.len() <= MAX_KEY_LENGTH)?;
-        (safe_name(scanner, key) == key).then(|| key.replace('/', "~1"))
-    };
-    let steps = value.path().take(MAX_PATH_STEPS).map(|step| match step {
-        Step::Index(index) => format!("/{index}"),
-        Step::Key(key) => format!("/{}", key_text(key).as_deref().unwrap_or("*")),
-    });
-    steps.collect()
 }

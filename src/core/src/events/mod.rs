@@ -7,7 +7,7 @@ mod matches;
 pub(crate) use counters::{Counter, EndpointCounters};
 pub(crate) use log::Log;
 pub(crate) use matches::state_name;
-pub use matches::{locate, safe_name};
+pub use matches::{Locator, safe_name};
 use serde::{Deserialize, Serialize};
 
 use crate::config::{Direction, Mode};

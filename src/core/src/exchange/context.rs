@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Reply;
 use crate::config::{Direction, Mode, ResponseInspection};
-use crate::events::{self, Action, Event, Match, safe_name};
+use crate::events::{self, Action, Event, Locator, Match, safe_name};
 use crate::host::{Host, State};
 use crate::inspect::Inspection;
 use crate::policy::{Caller, Endpoint, Scope, Token, route};
@@ -215,9 +215,10 @@ impl Context {
 
     /// The first matches of an inspection, for a [`Report`].
     pub fn locate(&self, inspection: &Inspection) -> Vec<Match> {
+        let mut locator = Locator::new(&self.policy().scanner);
         let findings = inspection.findings.iter().take(MAX_MATCHES);
         findings
-            .map(|finding| events::locate(&self.policy().scanner, inspection, finding))
+            .map(|finding| locator.finding(inspection, finding))
             .collect()
     }
 

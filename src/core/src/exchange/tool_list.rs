@@ -2,7 +2,7 @@
 
 use super::context::{Call, Context, MAX_MATCHES, Report};
 use crate::config::Direction;
-use crate::events::{Action, Match};
+use crate::events::{Action, Locator};
 use crate::host::Host;
 use crate::policy::pins::Sightings;
 use crate::refusal::{Cause, Refusal};
@@ -107,8 +107,10 @@ fn report(context: &Context, host: &impl Host, refused: &[(Cause, Value)], call:
         if definitions.clone().next().is_none() {
             continue;
         }
-        let locate = |(_, tool): &(_, Value)| {
-            Match::of_definition(&context.policy().scanner, cause.wording().id, *tool)
+        let matches = &|| {
+            let mut locator = Locator::new(&context.policy().scanner);
+            let locate = |(_, tool): &(_, Value)| locator.definition(cause.wording().id, *tool);
+            definitions.clone().map(locate).collect()
         };
         context.report(
             host,
@@ -117,7 +119,7 @@ fn report(context: &Context, host: &impl Host, refused: &[(Cause, Value)], call:
                 in_enforce: Action::Redacted,
                 refusal: &Refusal::from(cause),
                 call,
-                matches: &|| definitions.clone().map(locate).collect(),
+                matches,
             },
         );
     }

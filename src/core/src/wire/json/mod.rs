@@ -6,13 +6,15 @@
 
 mod nesting;
 mod parser;
+mod path;
 mod string;
 mod value;
 
 pub use nesting::Nesting;
 pub use parser::{Dialect, Error, MAX_STRICT_DEPTH, MAX_VALUES, Parser};
+pub use path::{PathCursor, Step};
 pub use string::SourceOffsets;
-pub use value::{Document, Step, Value, same_ignoring_case};
+pub use value::{Document, Value, same_ignoring_case};
 
 /// What a [`Value`] is. Keys are strings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -47,21 +47,13 @@ impl<'a> Document<'a> {
             .filter(|value| value.kind() == Kind::String)
     }
 
-    fn value(&self, index: usize) -> Option<Value<'_>> {
+    pub(super) fn value(&self, index: usize) -> Option<Value<'_>> {
         Some(Value {
             document: self,
             node: self.nodes.get(index)?,
             index,
         })
     }
-}
-
-/// One step from a container to a child.
-pub enum Step<'a> {
-    /// The member with this decoded key.
-    Key(&'a [u8]),
-    /// The element at this index.
-    Index(usize),
 }
 
 /// A value or key in a [`Document`].
@@ -145,7 +137,7 @@ impl<'a> Value<'a> {
 
     /// This value and all the keys and values inside it, in source order.
     pub fn descendants(self) -> impl Iterator<Item = Value<'a>> {
-        (self.index..self.node.next as usize).filter_map(|index| self.document.value(index))
+        self.nodes().filter_map(|index| self.document.value(index))
     }
 
     /// A key, at any depth, that its object has twice or that holds a lone surrogate.
@@ -167,24 +159,9 @@ impl<'a> Value<'a> {
         None
     }
 
-    /// The way here from the top. A key has the same path as its value.
-    pub fn path(self) -> impl Iterator<Item = Step<'a>> {
-        let mut container = self.document.root();
-        let reaches = move |child: &Value| self.index < child.node.next as usize;
-        iter::from_fn(move || {
-            if container.index >= self.index {
-                return None;
-            }
-            let (step, child) = if container.kind() == Kind::Array {
-                let (index, child) = container.elements().enumerate().find(|(_, c)| reaches(c))?;
-                (Step::Index(index), child)
-            } else {
-                let (key, child) = container.members().find(|(_, child)| reaches(child))?;
-                (Step::Key(key.text()?), child)
-            };
-            container = child;
-            Some(step)
-        })
+    /// The indexes of this node and of all inside it.
+    pub(super) fn nodes(self) -> Range<usize> {
+        self.index..self.node.next as usize
     }
 
     fn children_if(self, kind: Kind) -> impl Iterator<Item = Value<'a>> {

@@ -1,6 +1,6 @@
 //! The JSON scanner, held to `serde_json`.
 
-use mcp_shield_core::wire::json::{Dialect, Error, Kind, Nesting, Parser, Value};
+use mcp_shield_core::wire::json::{Dialect, Error, Kind, Nesting, Parser, PathCursor, Step, Value};
 use serde::de::IgnoredAny;
 
 /// The scanner accepts what `serde_json` accepts, reads the same values, and knows where they lie.
@@ -33,6 +33,7 @@ pub fn agrees_with_serde_json(source: &[u8]) {
             .descendants()
             .for_each(offsets_lead_to_the_source);
         end_is_found_in_any_chunks(source, document.root());
+        paths_are_right_in_any_order(document.root());
     }
 }
 
@@ -75,5 +76,42 @@ fn end_is_found_in_any_chunks(source: &[u8], root: Value) {
             nesting.end(&source[..received], chunk.len())
         });
         assert_eq!(end, Some(root.span().end), "in chunks of {size}");
+    }
+}
+
+fn paths_are_right_in_any_order(root: Value) {
+    let mut all = Vec::new();
+    list_paths(root, Vec::new(), &mut all);
+    let mut cursor = PathCursor::default();
+    let forwards_and_back = all.iter().chain(all.iter().rev());
+    for (value, path) in forwards_and_back.chain(all.iter().step_by(3)) {
+        assert_eq!(cursor.path_to(*value).collect::<Vec<_>>(), *path);
+    }
+    // A path that is cut short leaves the deeper stops behind.
+    for (turn, (value, path)) in all.iter().enumerate() {
+        let steps = turn % 5;
+        assert!(
+            cursor
+                .path_to(*value)
+                .take(steps)
+                .eq(path.iter().copied().take(steps))
+        );
+    }
+}
+
+fn list_paths<'a>(
+    value: Value<'a>,
+    path: Vec<Step<'a>>,
+    all: &mut Vec<(Value<'a>, Vec<Step<'a>>)>,
+) {
+    all.push((value, path.clone()));
+    let then = |step| [&path[..], &[step]].concat();
+    for (index, element) in value.elements().enumerate() {
+        list_paths(element, then(Step::Index(index)), all);
+    }
+    for (key, member) in value.members() {
+        let path = then(Step::Key(key.text().unwrap()));
+        all.push((key, path.clone()));
+        list_paths(member, path, all);
     }
 }
