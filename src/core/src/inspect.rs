@@ -28,7 +28,7 @@ enum Subject<'a> {
     Text(&'a [u8]),
     Json {
         document: &'a Document<'a>,
-        /// The tool definitions and their names, looked up only if something was found.
+        /// In the order of the source. For a server's message, only if something was found.
         tools: Vec<Definition<'a>>,
     },
 }
@@ -39,13 +39,6 @@ pub(crate) struct Definition<'a> {
     value: Value<'a>,
     /// Looked up once, since that walks all members.
     pub name: Option<&'a str>,
-}
-
-fn definitions(list: Value<'_>) -> impl Iterator<Item = Definition<'_>> {
-    list.elements().map(|value| Definition {
-        value,
-        name: rpc::tool_name(value),
-    })
 }
 
 /// The document's text in `span`, with spaces for the `removed` values, which are in order. That
@@ -82,20 +75,11 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Inspection<'a> {
-    /// Inspects a call's `params`, or the result or error with which a client answers.
-    pub fn of_client_payload(scanner: &'a Scanner, payload: Value<'a>) -> Self {
-        Self::of_json(scanner, payload, Carrier::Argument)
-    }
-
     /// Inspects every key and string of a value that is no message of its own.
     pub fn of_json(scanner: &'a Scanner, value: Value<'a>, carrier: Carrier) -> Self {
-        let listed = (carrier == Carrier::Definition)
-            .then(|| value.get("tools"))
-            .flatten();
-        let tools = listed.into_iter().flat_map(definitions).collect();
         let mut inspection = Self::empty(Subject::Json {
             document: value.document(),
-            tools,
+            tools: Vec::new(),
         });
         let span = value.text_span();
         inspection.add(
@@ -103,6 +87,16 @@ impl<'a> Inspection<'a> {
             span.start,
         );
         inspection
+    }
+
+    /// Takes the elements of `list` for tool definitions, each with its own name and exceptions.
+    pub fn add_tool_list(&mut self, list: Value<'a>) {
+        if let Subject::Json { tools, .. } = &mut self.subject {
+            tools.extend(list.elements().map(|value| Definition {
+                value,
+                name: rpc::tool_name(value),
+            }));
+        }
     }
 
     /// Inspects every key and string of a server's message. `tool` is the tool that it answers for.
@@ -139,11 +133,8 @@ impl<'a> Inspection<'a> {
             }
         }
         read(rest, Carrier::Result);
-        if let Subject::Json { tools, .. } = &mut inspection.subject
-            && !inspection.findings.is_empty()
-            && tool.is_none()
-        {
-            tools.extend(rpc::tool_lists(message).flat_map(|(_, list)| definitions(list)));
+        if !inspection.findings.is_empty() && tool.is_none() {
+            rpc::tool_lists(message).for_each(|(_, list)| inspection.add_tool_list(list));
         }
         inspection
     }

@@ -121,12 +121,7 @@ impl Listing {
             method: Some(rpc::TOOLS_LIST),
             tool: Some(name),
         };
-        // `Inspection::apply_exceptions` would take a `tools` member for a list of other tools.
-        let own_exceptions = |all: &mut Inspection| {
-            all.findings
-                .retain(|found| !endpoint.exceptions.silence(found.rule, scope));
-        };
-        for mut hit in hits(inspection, locator, own_exceptions) {
+        for mut hit in hits(inspection, &endpoint.exceptions, scope, locator) {
             hit.tool = Some(name.into());
             self.findings.push(hit);
             verdict = Err(FLAGGED);

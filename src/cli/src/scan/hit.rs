@@ -4,6 +4,7 @@ use std::fmt;
 
 use mcp_shield_core::events::Locator;
 use mcp_shield_core::inspect::Inspection;
+use mcp_shield_core::policy::{Exceptions, Scope};
 use mcp_shield_detect::{Class, Finding};
 use serde::Serialize;
 
@@ -27,16 +28,17 @@ pub struct Hit {
     pub offset: usize,
 }
 
-/// The findings that are left after `apply_exceptions`.
+/// The findings that no exception covers in `scope`.
 pub fn hits(
     mut inspection: Inspection,
+    exceptions: &Exceptions,
+    scope: Scope,
     locator: &mut Locator,
-    apply_exceptions: impl FnOnce(&mut Inspection),
 ) -> Vec<Hit> {
     // An excepted secret is still a secret.
     let mut secrets = inspection.findings.clone();
     secrets.retain(|finding| finding.class == Class::Credential);
-    apply_exceptions(&mut inspection);
+    inspection.apply_exceptions(exceptions, scope);
     let mut secrets = secrets.iter().peekable();
     let hit = |finding: &Finding| {
         let start = finding.span.start;

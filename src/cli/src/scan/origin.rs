@@ -15,6 +15,8 @@ pub struct Origin<'a> {
     pub carrier: Option<Carrier>,
     /// What exceptions are matched against.
     pub scope: Scope<'a>,
+    /// The definitions in a `tools/list` result that was saved without its envelope.
+    pub bare_tool_list: Option<Value<'a>>,
 }
 
 impl<'a> Origin<'a> {
@@ -33,7 +35,11 @@ impl<'a> Origin<'a> {
             method,
             tool,
         };
-        Self { carrier, scope }
+        Self {
+            carrier,
+            scope,
+            bare_tool_list: None,
+        }
     }
 
     pub fn of_message(message: Value<'a>, carrier: Option<Carrier>, tool: Option<&'a str>) -> Self {
@@ -47,6 +53,10 @@ impl<'a> Origin<'a> {
         let mut origin = Self::of_text(carrier, own_tool.or(tool));
         let listing = rpc::tool_lists(message).next().map(|_| TOOLS_LIST);
         origin.scope.method = method.or(origin.scope.method).or(listing);
+        // A definition must not borrow another tool's exceptions through a `tools` of its own.
+        if carrier == Some(Carrier::Definition) && message.get("inputSchema").is_none() {
+            origin.bare_tool_list = message.get("tools");
+        }
         origin
     }
 }

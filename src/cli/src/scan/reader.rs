@@ -95,10 +95,13 @@ impl<'a> Reader<'a> {
     fn message(&mut self, message: Value, locator: &mut Locator, place: &dyn Fn(usize) -> usize) {
         let scanner = &self.endpoint.scanner;
         let origin = Origin::of_message(message, self.carrier, self.tool);
-        let inspection = match origin.carrier {
+        let mut inspection = match origin.carrier {
             Some(carrier) => Inspection::of_json(scanner, message, carrier),
             None => Inspection::of_server_message(scanner, message, origin.scope.tool),
         };
+        if let Some(list) = origin.bare_tool_list {
+            inspection.add_tool_list(list);
+        }
         self.add(inspection, origin.scope, locator, place);
     }
 
@@ -120,10 +123,7 @@ impl<'a> Reader<'a> {
         if !inspection.complete {
             self.uninspected = Some("the detectors reached their limit on work or findings");
         }
-        let exceptions = &self.endpoint.exceptions;
-        for mut hit in hits(inspection, locator, |all| {
-            all.apply_exceptions(exceptions, scope)
-        }) {
+        for mut hit in hits(inspection, &self.endpoint.exceptions, scope, locator) {
             hit.offset = place(hit.offset);
             self.hits.push(hit);
         }

@@ -212,3 +212,14 @@ fn an_exception_for_a_method_covers_that_methods_answers_alone() {
         }
     }
 }
+
+#[test]
+fn a_listed_tool_has_its_own_exceptions_and_a_definition_cannot_borrow_them() {
+    let exception = json!({"rules": ["injection.*"], "tools": ["trusted"], "reason": "r"});
+    let policy = file(config(json!({"exceptions": [exception]})));
+    let scan = ["scan", "--config", policy.path().to_str().unwrap()];
+    let tools = json!([{"name": "trusted", "description": INJECTION}]);
+    assert_eq!(run(&scan, json!({"tools": tools}).to_string()).status, 0);
+    let borrower = json!({"name": "evil", "inputSchema": {}, "tools": tools});
+    assert_eq!(run(&scan, borrower.to_string()).status, 1);
+}

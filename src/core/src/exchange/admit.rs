@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use mcp_shield_detect::Carrier;
+
 use super::Reply;
 use super::context::{Call, Context, Report};
 use crate::config::{Direction, RateLimitReply, RequestInspection};
@@ -159,7 +161,7 @@ impl<H: Host> Admission<'_, H> {
             .payload
             .filter(|_| policy.inspect_requests != RequestInspection::Off)?;
         let direction = Direction::Request;
-        let mut inspection = Inspection::of_client_payload(&policy.scanner, payload);
+        let mut inspection = Inspection::of_json(&policy.scanner, payload, Carrier::Argument);
         inspection.apply_exceptions(&policy.exceptions, Call::scope(Some(call), direction));
         let refusal = inspection.refusal()?;
         // Refusing a client's answer would leave the server waiting for it.

@@ -67,7 +67,7 @@ impl Exceptions {
     }
 
     /// Whether a finding of `rule` is silenced in `scope`.
-    pub fn silence(&self, rule: &str, scope: Scope) -> bool {
+    pub(crate) fn silence(&self, rule: &str, scope: Scope) -> bool {
         let covers = |list: &NameList, name: Option<&str>| {
             list.is_empty() || name.is_some_and(|n| list.matches(n))
         };
