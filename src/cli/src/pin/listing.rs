@@ -7,7 +7,8 @@ use anyhow::{Result, ensure};
 use mcp_shield_core::config::{Direction, Pin};
 use mcp_shield_core::events::{Locator, WITHHELD, safe_name};
 use mcp_shield_core::inspect::Inspection;
-use mcp_shield_core::policy::{Endpoint, Scope, pins};
+use mcp_shield_core::policy::pins::{self, MAX_PINS};
+use mcp_shield_core::policy::{Endpoint, Scope, read_sha256};
 use mcp_shield_core::wire::json::Value;
 use mcp_shield_core::wire::rpc;
 use mcp_shield_detect::Carrier;
@@ -15,9 +16,6 @@ use serde::Serialize;
 
 use crate::output::{GOOD, WARNING, counted, visible};
 use crate::scan::hit::{Hit, hits};
-
-/// The most that `pins` may hold.
-const MAX_TOOLS: usize = 5000;
 
 /// Whether a tool gets a pin, or else one of the reasons below.
 type Verdict = Result<(), &'static str>;
@@ -72,7 +70,7 @@ impl Listing {
                 self.left_out.insert(name.into(), reason);
             }
             let tools = self.pins.len() + self.left_out.len();
-            ensure!(tools <= MAX_TOOLS, "more than {MAX_TOOLS} tools");
+            ensure!(tools <= MAX_PINS, "more than {MAX_PINS} tools");
         }
         Ok(())
     }
@@ -153,11 +151,7 @@ impl Listing {
 fn approves(pin: &Pin, digest: &str) -> bool {
     pin.digests()
         .iter()
-        .any(|approved| hex_of(approved).eq_ignore_ascii_case(hex_of(digest)))
-}
-
-fn hex_of(digest: &str) -> &str {
-    digest.trim_start_matches("sha256:")
+        .any(|approved| read_sha256(approved) == read_sha256(digest))
 }
 
 /// All but the pins themselves. Every name here is plain.

@@ -168,6 +168,23 @@ fn settings_by_tool() {
 }
 
 #[test]
+fn a_tokens_hash_is_the_same_in_every_spelling() {
+    let by_token = |name: &str, hash: &str| json!({"name": name, "match": {"token_sha256": hash}});
+    let hash = "ab".repeat(32);
+    let respelled = format!("sha256:{}", hash.to_uppercase());
+    assert_warnings([
+        (
+            json!({"callers": [by_token("a", &hash), by_token("b", &respelled)]}),
+            "never-matches callers[1].match",
+        ),
+        (
+            json!({"callers": [by_token("a", &format!("sha256:{}", hash_of_nothing()))]}),
+            "never-matches callers[0].match.token_sha256",
+        ),
+    ]);
+}
+
+#[test]
 fn callers() {
     let narrower = json!({"name": "b", "match": {"claims": {"team": "a", "role": "x"}}});
     let empty_token = json!({"name": "a", "match": {"token_sha256": hash_of_nothing()}});

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use super::names::{exact_name, free_text};
+use super::names::{exact_name, free_text, read_sha256};
 use super::{Access, MAX_ENTRIES};
 use crate::config::{self, ConfigError, Located, each, require};
 use crate::host::Host;
@@ -137,7 +137,7 @@ impl Identity {
         Ok(Self {
             token: token_sha256
                 .as_deref()
-                .map(sha256)
+                .map(read_sha256)
                 .transpose()
                 .at("token_sha256")?
                 .map(Token),
@@ -150,12 +150,6 @@ impl Identity {
                 .map(Into::into),
         })
     }
-}
-
-/// Reads a digest in hex, with or without `sha256:` before it.
-pub(super) fn sha256(text: &str) -> Result<[u8; 32], ConfigError> {
-    hex::FromHex::from_hex(text.strip_prefix("sha256:").unwrap_or(text))
-        .map_err(|_| ConfigError::new("must be a SHA-256: 64 hexadecimal digits"))
 }
 
 fn has_claim(claims: &Value, name: &str, wanted: &Value) -> bool {

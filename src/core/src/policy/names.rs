@@ -1,4 +1,5 @@
-//! The one matcher for methods, tools, resources, prompts and detector ids.
+//! The one matcher for methods, tools, resources, prompts and detector ids, and the forms that
+//! names and digests may take in a configuration.
 
 use std::collections::BTreeSet;
 
@@ -102,6 +103,12 @@ pub(super) fn free_text(text: &str) -> Result<&str, ConfigError> {
     let message = "must be 1 to 2048 bytes, without control characters or spaces at either end";
     require(is_tidy && (1..=2048).contains(&text.len()), message)?;
     Ok(text)
+}
+
+/// Reads a digest in hex of either case, with or without `sha256:` before it.
+pub fn read_sha256(text: &str) -> Result<[u8; 32], ConfigError> {
+    hex::FromHex::from_hex(text.strip_prefix("sha256:").unwrap_or(text))
+        .map_err(|_| ConfigError::new("must be a SHA-256: 64 hexadecimal digits"))
 }
 
 #[cfg(test)]

@@ -8,8 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use sha2::{Digest, Sha256};
 
-use super::callers::sha256;
-use super::names::exact_name;
+use super::names::{exact_name, read_sha256};
 use crate::config::{self, ConfigError, Located, each, require};
 use crate::host::Host;
 use crate::refusal::Cause;
@@ -17,7 +16,8 @@ use crate::shared_data::SharedData;
 use crate::wire::are_equal;
 use crate::wire::json::{Kind, Value};
 
-const MAX_PINS: usize = 5000;
+/// How many tools an endpoint may pin.
+pub const MAX_PINS: usize = 5000;
 const MAX_DIGESTS: usize = 8;
 /// A definition that nests deeper has no digest, and counts as changed.
 const MAX_DEPTH: usize = 128;
@@ -95,8 +95,10 @@ impl Pin {
     fn compile(pin: &config::Pin) -> Result<Self, ConfigError> {
         require(!pin.digests().is_empty(), "must have a digest")?;
         let hashes = match pin {
-            config::Pin::One(digest) => vec![sha256(digest)?],
-            config::Pin::Several(digests) => each(digests, MAX_DIGESTS, |digest| sha256(digest))?,
+            config::Pin::One(digest) => vec![read_sha256(digest)?],
+            config::Pin::Several(digests) => {
+                each(digests, MAX_DIGESTS, |digest| read_sha256(digest))?
+            }
         };
         let mark = Sha256::digest(hashes.as_flattened())
             .first_chunk()

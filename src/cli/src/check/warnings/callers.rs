@@ -1,12 +1,11 @@
 //! Callers that are never recognised, or that escape more than they seem to.
 
 use mcp_shield_core::config::{Caller, CallerMatch, Mcp};
+use mcp_shield_core::policy::read_sha256;
+use sha2::{Digest, Sha256};
 
 use super::reach::{Kind, covers};
 use super::{At, Code};
-
-/// What `printf %s "$UNSET" | sha256sum` prints.
-const SHA256_OF_NOTHING: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 
 pub fn check(at: &At, mcp: &Mcp) {
     for (index, (at, caller)) in at.key("callers").each(&mcp.callers).enumerate() {
@@ -19,8 +18,8 @@ pub fn check(at: &At, mcp: &Mcp) {
                 format!("`{name}` comes first and matches the same clients"),
             );
         }
-        let token = caller.identity.token_sha256.as_deref();
-        if token.is_some_and(|hash| hash.eq_ignore_ascii_case(SHA256_OF_NOTHING)) {
+        // What `printf %s "$UNSET" | sha256sum` prints.
+        if token(&caller.identity) == Some(Sha256::digest("").into()) {
             let message = "this is the hash of an empty string";
             at.key("match")
                 .key("token_sha256")
@@ -36,9 +35,12 @@ pub fn check(at: &At, mcp: &Mcp) {
     }
 }
 
+fn token(identity: &CallerMatch) -> Option<[u8; 32]> {
+    read_sha256(identity.token_sha256.as_deref()?).ok()
+}
+
 /// Whether every client that matches `narrow` matches `wide`.
 fn includes(wide: &CallerMatch, narrow: &CallerMatch) -> bool {
-    let token = |identity: &CallerMatch| identity.token_sha256.as_deref().map(str::to_lowercase);
     (wide.token_sha256.is_none() || token(wide) == token(narrow))
         && (wide.mtls_identity.is_none() || wide.mtls_identity == narrow.mtls_identity)
         && (wide.claims.iter()).all(|(name, value)| narrow.claims.get(name) == Some(value))
