@@ -15,8 +15,8 @@ pub struct Origin<'a> {
     pub carrier: Option<Carrier>,
     /// What exceptions are matched against.
     pub scope: Scope<'a>,
-    /// The definitions in a `tools/list` result that was saved without its envelope.
-    pub bare_tool_list: Option<Value<'a>>,
+    /// The lists of definitions, where `carrier` keeps the core from finding them.
+    pub tool_lists: Vec<Value<'a>>,
 }
 
 impl<'a> Origin<'a> {
@@ -38,7 +38,7 @@ impl<'a> Origin<'a> {
         Self {
             carrier,
             scope,
-            bare_tool_list: None,
+            tool_lists: Vec::new(),
         }
     }
 
@@ -55,7 +55,10 @@ impl<'a> Origin<'a> {
         origin.scope.method = method.or(origin.scope.method).or(listing);
         // A definition must not borrow another tool's exceptions through a `tools` of its own.
         if carrier == Some(Carrier::Definition) && message.get("inputSchema").is_none() {
-            origin.bare_tool_list = message.get("tools");
+            origin.tool_lists = match message.get("tools") {
+                Some(bare) => vec![bare],
+                None => rpc::tool_lists(message).map(|(_, list)| list).collect(),
+            };
         }
         origin
     }

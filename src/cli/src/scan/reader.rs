@@ -99,7 +99,7 @@ impl<'a> Reader<'a> {
             Some(carrier) => Inspection::of_json(scanner, message, carrier),
             None => Inspection::of_server_message(scanner, message, origin.scope.tool),
         };
-        if let Some(list) = origin.bare_tool_list {
+        for list in origin.tool_lists {
             inspection.add_tool_list(list);
         }
         self.add(inspection, origin.scope, locator, place);

@@ -68,11 +68,10 @@ fn a_finding_in_a_message_is_placed_in_the_source_and_in_the_message() {
 #[test]
 fn a_finding_in_a_tool_list_names_the_tool() {
     let tools = json!([{"name": "fine"}, {"name": "evil", "description": INJECTION}]);
-    let run = run(
-        &["scan"],
-        json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": tools}}).to_string(),
-    );
-    run.assert_says("in tool evil at /result/tools/1/description");
+    let list = json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": tools}}).to_string();
+    for arguments in [&["scan"][..], &["scan", "--as", "definition"]] {
+        run(arguments, &list).assert_says("in tool evil at /result/tools/1/description");
+    }
 }
 
 #[test]
