@@ -28,7 +28,7 @@ impl ArgumentRule {
         )?;
         let whole = |pattern: &str| {
             // Alone first, so that `a)|(b` cannot break out of the anchors.
-            regex(pattern, false)?;
+            written_regex(pattern, false)?;
             regex(&format!(r"\A(?:{pattern})\z"), false)
         };
         Ok(Self {
@@ -39,7 +39,7 @@ impl ArgumentRule {
             deny: rule
                 .deny
                 .as_deref()
-                .map(|pattern| regex(pattern, true))
+                .map(|pattern| written_regex(pattern, true))
                 .transpose()
                 .at("deny")?,
         })
@@ -119,18 +119,45 @@ fn pointer(path: &str) -> Result<Vec<String>, ConfigError> {
         .collect())
 }
 
-fn regex(pattern: &str, dot_matches_new_line: bool) -> Result<Regex, ConfigError> {
+/// Checks and compiles a pattern as the user wrote it.
+fn written_regex(pattern: &str, dot_matches_new_line: bool) -> Result<Regex, ConfigError> {
     require(
         pattern.len() <= MAX_PATTERN_BYTES,
-        "must be shorter than 1 KiB",
+        format_args!("may have up to {MAX_PATTERN_BYTES} bytes"),
     )?;
     require(
         !pattern.contains('\u{8}'),
         r"holds a backspace: in JSON, a word boundary is \\b",
     )?;
+    regex(pattern, dot_matches_new_line)
+}
+
+fn regex(pattern: &str, dot_matches_new_line: bool) -> Result<Regex, ConfigError> {
     RegexBuilder::new(pattern)
         .dot_matches_new_line(dot_matches_new_line)
         .size_limit(MAX_COMPILED_BYTES)
         .build()
         .map_err(|error| ConfigError::new(format_args!("must be a regular expression: {error}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn allow_and_deny_may_be_equally_long() {
+        for (length, fits) in [(MAX_PATTERN_BYTES, true), (MAX_PATTERN_BYTES + 1, false)] {
+            let pattern = Some(format!("[{}]", "a".repeat(length - 2)));
+            for (allow, deny) in [(pattern.clone(), None), (None, pattern)] {
+                let (tool, path) = ("query".into(), "/sql".into());
+                let rule = config::ArgumentRule {
+                    tool,
+                    path,
+                    allow,
+                    deny,
+                };
+                assert_eq!(ArgumentRule::compile(&rule).is_ok(), fits, "{length}");
+            }
+        }
+    }
 }
