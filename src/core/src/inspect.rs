@@ -195,6 +195,11 @@ impl<'a> Inspection<'a> {
         self.subject.definition_of(finding)
     }
 
+    /// Whether all was read and nothing found.
+    pub fn is_clean(&self) -> bool {
+        self.complete && self.findings.is_empty()
+    }
+
     /// Why the message is not clean, if it is not.
     pub fn refusal(&self) -> Option<Refusal> {
         let unfinished = (!self.complete)

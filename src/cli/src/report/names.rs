@@ -36,9 +36,7 @@ fn is_harmless(name: &str, scanner: &Scanner) -> bool {
             <= MAX_WORDS;
     is_plain(name)
         && is_short
-        && Inspection::of_text(scanner, sentence.as_bytes(), Carrier::Result)
-            .refusal()
-            .is_none()
+        && Inspection::of_text(scanner, sentence.as_bytes(), Carrier::Result).is_clean()
 }
 
 /// `sendMail_now` as `send Mail now`.

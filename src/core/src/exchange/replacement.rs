@@ -57,9 +57,7 @@ pub(super) fn for_unread(context: &Context, data: &[u8], refusal: &Refusal) -> O
 /// For `event`, with `message` as its data.
 pub(super) fn for_event(context: &Context, event: &Event, message: Option<Vec<u8>>) -> Vec<u8> {
     let is_clean = |line: &&[u8]| {
-        Inspection::of_text(&context.policy().scanner, line, Carrier::Result)
-            .refusal()
-            .is_none()
+        Inspection::of_text(&context.policy().scanner, line, Carrier::Result).is_clean()
     };
     sse::write_event(event.id_line().filter(is_clean), message.as_deref())
 }
@@ -68,11 +66,8 @@ pub(super) fn for_event(context: &Context, event: &Event, message: Option<Vec<u8
 fn harmless_id<'a>(context: &Context, message: Value<'a>) -> Option<&'a [u8]> {
     let id = rpc::server_id(message)?;
     let is_clients_own = reply_id(context) == Some(id.source());
-    let is_clean = || {
-        Inspection::of_json(&context.policy().scanner, id, Carrier::Result)
-            .refusal()
-            .is_none()
-    };
+    let is_clean =
+        || Inspection::of_json(&context.policy().scanner, id, Carrier::Result).is_clean();
     (is_clients_own || is_clean()).then(|| id.source())
 }
 
