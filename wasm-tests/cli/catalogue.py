@@ -25,6 +25,8 @@ class Catalogue:
     authorization: str | None = None
     redirect: str | None = None
     stuck_cursor: bool = False
+    sloppy: bool = False
+    """Quotes the id, and gives a result a null error."""
     sessions_ended: list[str] = field(default_factory=list)
 
     def result(self, message: Json, revision: str, session: str | None) -> Json | None:
@@ -55,6 +57,8 @@ def serving(catalogue: Catalogue, tls: ssl.SSLContext | None = None) -> Iterator
                 self.head(401, {})
             elif result is None or "id" not in message:
                 self.head(400 if result is None else 202, {})
+            elif catalogue.sloppy:
+                self.reply(answer(result, str(message["id"])) | {"error": None})
             else:
                 self.reply(answer(result, message["id"]))
 

@@ -49,6 +49,10 @@ def test_every_page_is_read_in_either_era(revision, streams):
     assert catalogue.sessions_ended == ([SESSION] if revision == STATEFUL else [])
 
 
+def test_an_answer_is_read_as_leniently_as_the_filter_reads_it():
+    assert set(pins(Catalogue({STATELESS: TOOLS}, sloppy=True))) == {"search", "fetch", "mail"}
+
+
 def test_fields_that_no_sdk_knows_are_pinned_and_key_order_is_not():
     def digest(definition):
         return pins(Catalogue({STATELESS: [definition]}))["search"]

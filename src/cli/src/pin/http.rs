@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use mcp_shield_core::wire::framing::{Framer, Shape};
-use mcp_shield_core::wire::json::{Dialect, Parser};
+use mcp_shield_core::wire::json::{Dialect, Kind, Parser};
 use mcp_shield_core::wire::{rpc, sse};
 use serde_json::Value;
 use ureq::http::{HeaderMap, Method, Request, Response, StatusCode, Uri};
@@ -126,7 +126,7 @@ fn find_answer(data: &[u8], id: u32) -> Result<Option<Vec<u8>>> {
         return Ok(None);
     };
     for message in rpc::messages(document.root()) {
-        if let Some(error) = message.get("error") {
+        if let Some(error) = message.get("error").filter(|e| e.kind() != Kind::Null) {
             let text = error.get("message").and_then(|text| text.as_str());
             bail!(
                 "the server answered with an error: {:.200}",
@@ -134,7 +134,7 @@ fn find_answer(data: &[u8], id: u32) -> Result<Option<Vec<u8>>> {
             );
         }
         let is_ours =
-            (message.get("id")).is_some_and(|its| its.source() == id.to_string().as_bytes());
+            (message.get("id")).is_some_and(|its| rpc::is_same_id(id.to_string().as_bytes(), its));
         if is_ours && message.get("result").is_some() {
             return Ok(Some(message.source().into()));
         }
