@@ -285,3 +285,12 @@ fn a_name_is_read_through_a_letter_that_folds_to_as_many_bytes() {
     let secret = expand("{{alnum:24}}");
     assert_eq!(masked(format!("paßword = \"{secret}\"")), [secret]);
 }
+
+#[test]
+fn a_secret_that_seems_to_hold_a_word_can_be_masked() {
+    for word in ["igNore", "in$tructions"] {
+        let secret = expand(&format!("{{{{alnum:20}}}}-{word}"));
+        let text = format!("DB_PASSWORD='{secret}' is set");
+        assert_eq!(masked(text), [secret]);
+    }
+}

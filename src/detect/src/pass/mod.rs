@@ -64,12 +64,17 @@ impl<'a> Source<'a> {
 
     /// Where `span` lies in the scanned text, and how it was hidden there.
     fn locate(&self, span: Range<usize>) -> (Range<usize>, u8) {
-        let segment = self
-            .segments
-            .partition_point(|segment| segment.bytes.end < span.start);
-        self.segments
-            .get(segment)
+        self.segment(span.start)
             .map_or((span, 0), |it| (it.origin.clone(), it.hiding))
+    }
+
+    fn is_guess(&self, at: usize) -> bool {
+        self.segment(at).is_some_and(|it| it.is_guess)
+    }
+
+    fn segment(&self, at: usize) -> Option<&'a Segment> {
+        let earlier = self.segments.partition_point(|it| it.bytes.end < at);
+        self.segments.get(earlier)
     }
 }
 
@@ -157,6 +162,7 @@ impl<'r, 't> Pass<'r, 't> {
     /// Traces the segments that a piece at `offset` revealed back to the scanned text.
     fn adopt(&mut self, layer: &mut Layer, parent: Source, offset: usize) {
         for segment in &mut layer.segments {
+            segment.is_guess |= parent.is_guess(offset + segment.origin.start);
             let (origin, hiding) =
                 parent.locate(offset + segment.origin.start..offset + segment.origin.end);
             let text = layer.text.get(segment.bytes.clone()).unwrap_or_default();

@@ -28,6 +28,8 @@ pub(crate) struct Segment {
     pub origin: Range<usize>,
     /// The ways in which it was hidden.
     pub hiding: u8,
+    /// Whether letters were changed to make words of them, which spoils any secret.
+    pub is_guess: bool,
 }
 
 /// Revealed strings, in the form that the scanner takes.
@@ -52,6 +54,7 @@ impl Layer {
                 bytes,
                 origin,
                 hiding,
+                is_guess: false,
             });
             self.text.push(STRING_END);
         }

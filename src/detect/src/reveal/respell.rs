@@ -46,6 +46,7 @@ impl Revealer<'_> {
             layer,
         );
 
+        let first_guess = layer.segments.len();
         let symbols = marks().filter(|it| it.mark == Mark::Symbol).map(|it| it.at);
         let sentence = |at: usize| {
             let around =
@@ -67,6 +68,9 @@ impl Revealer<'_> {
             |place, out| out.extend(self.slice(place).iter().map(u8::to_ascii_lowercase)),
             layer,
         );
+        for segment in layer.segments.iter_mut().skip(first_guess) {
+            segment.is_guess = true;
+        }
 
         let (spaced, mut read) = (runs.spaced.iter().map(|&at| at.into()), 0);
         let singles = |at| {

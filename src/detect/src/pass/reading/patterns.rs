@@ -62,11 +62,12 @@ impl<'r> Reading<'_, 'r, '_> {
     ) -> Option<()> {
         let (folded, budget) = (&self.piece.folded, self.pass.budget);
         let rank = self.pass.tables.book.rules.len() + index;
-        let is_repeat = self.source.is_copy && rule.class == Class::Credential;
+        let sent = self.in_source(&literal);
+        let is_repeat = rule.class == Class::Credential
+            && (self.source.is_copy || self.source.is_guess(sent.start));
         if is_repeat || !rule.applies_to(self.pass.carrier) || self.is_quiet(rank, literal.start) {
             return None;
         }
-        let sent = self.in_source(&literal);
         let (span, read) = match rule.confirm(self.source.text, sent.clone(), budget) {
             Some(span) => (span, None),
             None => {
