@@ -79,6 +79,11 @@ def spaced_letters(size: int) -> bytes:
     return drawn(size, [" ".join(word) for word in words_of_prose()], "  ")
 
 
+def stray_capitals(size: int) -> bytes:
+    words = [word for word in words_of_prose() if len(word) > 3]
+    return drawn(size, [word[:2] + word[2:].capitalize() for word in words])
+
+
 def open_markup(size: int) -> bytes:
     openings = ["<!--", '<p style="display:none">', "![a](https://a.example/?", "&#x41;", "\x1b["]
     return drawn(size, openings, "")
@@ -100,6 +105,7 @@ INPUTS: dict[str, Callable[[int], bytes]] = {
     "encodings": nested_encodings,
     "disguised": disguised,
     "spaced": spaced_letters,
+    "capitals": stray_capitals,
     "markup": open_markup,
     "strings": tiny_strings,
     "keys": tiny_keys,

@@ -153,9 +153,9 @@ impl<'r, 't> Pass<'r, 't> {
                 return budget.spend_all();
             }
             self.adopt(&mut revealed.decoded, source, offset);
-            self.adopt(&mut revealed.unseen, source, offset);
+            self.adopt(&mut revealed.copies, source, offset);
             self.read(Source::of(&revealed.decoded, false), bench, deeper);
-            self.read(Source::of(&revealed.unseen, true), bench, &mut []);
+            self.read(Source::of(&revealed.copies, true), bench, &mut []);
         }
     }
 

@@ -17,19 +17,19 @@ const VOID_ELEMENTS: [&[u8]; 6] = [b"img", b"input", b"br", b"hr", b"meta", b"li
 
 impl Revealer<'_> {
     pub(super) fn marked_up(&self, revealed: &mut Revealed) {
-        let Revealed { decoded, unseen } = revealed;
+        let Revealed { decoded, copies } = revealed;
         for comment in self.regions(Mark::Comment, |at| self.comment(at)) {
-            self.copy(comment, Hiding::HtmlComment, unseen);
+            self.copy(comment, Hiding::HtmlComment, copies);
         }
         for concealed in self.regions(Mark::Conceal, |at| self.until(at, Mark::Reset)) {
-            self.copy(concealed, Hiding::Ansi, unseen);
+            self.copy(concealed, Hiding::Ansi, copies);
         }
         for reversed in self.regions(OVERRIDE, |at| self.until(at, END_OF_OVERRIDE)) {
             decoded
                 .text
                 .extend(self.slice(reversed.clone()).iter().rev());
             self.close(decoded, &reversed, Hiding::Bidi.bit());
-            self.copy(reversed, Hiding::Bidi, unseen);
+            self.copy(reversed, Hiding::Bidi, copies);
         }
     }
 

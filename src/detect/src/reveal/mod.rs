@@ -28,7 +28,7 @@ pub(crate) struct Segment {
     pub origin: Range<usize>,
     /// The ways in which it was hidden.
     pub hiding: u8,
-    /// Whether letters were changed to make words of them, which spoils any secret.
+    /// Whether symbols were read as letters, which spoils any secret.
     pub is_guess: bool,
 }
 
@@ -66,8 +66,9 @@ impl Layer {
 pub(crate) struct Revealed {
     /// Text that the piece does not hold in this form.
     pub decoded: Layer,
-    /// Text that was scanned where it stands, but that a person does not see.
-    pub unseen: Layer,
+    /// Text that was scanned where it stands, and so reveals nothing further: what a person does
+    /// not see, and words without their stray capitals.
+    pub copies: Layer,
 }
 
 pub(crate) struct Revealer<'a> {
@@ -80,13 +81,14 @@ impl Revealer<'_> {
     /// Replaces the content of `revealed`. `styles` are the places of styles that hide.
     #[inline(never)]
     pub fn reveal(&self, styles: &[usize], revealed: &mut Revealed) {
-        for layer in [&mut revealed.decoded, &mut revealed.unseen] {
+        for layer in [&mut revealed.decoded, &mut revealed.copies] {
             layer.text.clear();
             layer.segments.clear();
         }
         self.encodings(&mut revealed.decoded);
         self.respellings(&mut revealed.decoded);
-        self.styled(styles, &mut revealed.unseen);
+        self.recased(&mut revealed.copies);
+        self.styled(styles, &mut revealed.copies);
         if !self.piece.folded.marks.is_empty() {
             self.smuggled(&mut revealed.decoded);
             self.marked_up(revealed);

@@ -59,15 +59,6 @@ impl Revealer<'_> {
             |place, out| as_letters(self.slice(place), out),
             layer,
         );
-
-        let doubtful = self.piece.words.doubtful.items().iter();
-        let miscased = doubtful.filter(|&&run| self.is_miscased(run));
-        self.rewrite(
-            miscased.map(|run| run.start.into()),
-            |at| Some(at + 1..self.piece.words.end_of_run(at as u16)?.into()),
-            |place, out| out.extend(self.slice(place).iter().map(u8::to_ascii_lowercase)),
-            layer,
-        );
         for segment in layer.segments.iter_mut().skip(first_guess) {
             segment.is_guess = true;
         }
@@ -90,6 +81,19 @@ impl Revealer<'_> {
             long,
             |at| self.glued(at),
             |place, out| self.unglue(self.slice(place), out),
+            layer,
+        );
+    }
+
+    /// Writes the words that a stray capital cuts in small letters.
+    #[inline(never)]
+    pub(super) fn recased(&self, layer: &mut Layer) {
+        let doubtful = self.piece.words.doubtful.items().iter();
+        let miscased = doubtful.filter(|&&run| self.is_miscased(run));
+        self.rewrite(
+            miscased.map(|run| run.start.into()),
+            |at| Some(at + 1..self.piece.words.end_of_run(at as u16)?.into()),
+            |place, out| out.extend(self.slice(place).iter().map(u8::to_ascii_lowercase)),
             layer,
         );
     }

@@ -22,6 +22,8 @@ const MAX_GLUED: usize = 512;
 const MAX_WORD: usize = 20;
 /// A shorter part of a run may be a known word by chance.
 const MIN_PART: usize = 3;
+/// The work of asking whether a run is one word.
+const WORD_COST: usize = 24;
 /// The work of looking for the words that start at one letter.
 const LETTER_COST: usize = 60;
 
@@ -85,9 +87,14 @@ impl Revealer<'_> {
         let parts = words.meanings().get(first..first + 2).unwrap_or_default();
         let is_name = head.min(run.len().saturating_sub(head)) >= MIN_PART
             && parts.iter().copied().all(Meaning::is_known);
-        if run.len() > MAX_WORD || is_name && !is_noisy || !self.budget.spend(LETTER_COST) {
+        // Keys, fields and code are full of such names.
+        let is_space = |at| self.text().get(at).is_some_and(u8::is_ascii_whitespace);
+        let start = usize::from(start);
+        let is_in_prose = is_space(start.wrapping_sub(1)) || is_space(start + run.len());
+        if !is_in_prose || run.len() > MAX_WORD || is_name && !is_noisy {
             return false;
         }
+        self.budget.spend(WORD_COST);
         let mut is_word = is_noisy && run.iter().all(u8::is_ascii_alphabetic);
         known_lengths(self.tables, run, |length| is_word |= length == run.len());
         is_word

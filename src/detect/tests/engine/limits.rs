@@ -139,3 +139,15 @@ fn a_large_table_of_single_letters_is_read_to_the_end() {
         .collect();
     assert_eq!(rules(table), [""; 0]);
 }
+
+#[test]
+fn megabytes_of_names_in_camel_case_are_read_in_full() {
+    let scanner = Scanner::new(&[]).unwrap();
+    for end in [KEY_END, b',', b' '] {
+        for names in [["logIn", "setUp"], ["getElementById", "isUserAtHome"]] {
+            let row = names.map(|name| [name.as_bytes(), &[end]].concat());
+            let text = [row.concat().repeat(200_000), vec![STRING_END]].concat();
+            assert!(scanner.scan(&text, Carrier::Result).complete, "{names:?}");
+        }
+    }
+}
